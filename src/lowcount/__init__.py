@@ -1,0 +1,1 @@
+"""Activities of very weak radioactive samples, from HPGe spectra and CCD frames."""

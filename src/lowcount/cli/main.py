@@ -1,0 +1,29 @@
+"""The `lowcount` command."""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from lowcount.cli import gamma, tritium
+from lowcount.core.errors import InputError
+
+app = typer.Typer(
+    help="Activities of very weak radioactive samples, from HPGe spectra and CCD frames.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(gamma.app, name="gamma")
+app.add_typer(tritium.app, name="tritium")
+
+
+def run() -> None:
+    """Run a command. Bad input gives one message and exit status 2."""
+    try:
+        app()
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Errors, units, set-up files, storage and parallel work."""
