@@ -1,0 +1,11 @@
+from .decay import activities_after as activities_after
+from .decay import mean_activities as mean_activities
+from .decay import mean_activity_factor as mean_activity_factor
+from .decay import mean_activity_factor_uncertainty as mean_activity_factor_uncertainty
+from .nuclides import Line as Line
+from .nuclides import Nuclide as Nuclide
+from .nuclides import nuclide as nuclide
+from .nuclides import nuclide_names as nuclide_names
+from .nuclides import table_version as table_version
+from .schemes import DecayScheme as DecayScheme
+from .schemes import Mode as Mode
