@@ -39,7 +39,9 @@ class Displayed:
         for shown in self.tables():
             yield Text(shown.title, style="bold")
             if shown.rows:
-                grid = table.Table(box=box.SIMPLE_HEAD, show_header=any(shown.header), show_edge=False, padding=(0, 1, 0, 0))
+                grid = table.Table(
+                    box=box.SIMPLE_HEAD, show_header=any(shown.header), show_edge=False, padding=(0, 1, 0, 0)
+                )
                 for name in shown.header:
                     grid.add_column(Text(name), overflow="fold")
                 for row in shown.rows:

@@ -1,0 +1,12 @@
+from .counting import limits as limits
+from .counting import net_counts as net_counts
+from .currie import currie_mda as currie_mda
+from .currie import currie_mds as currie_mds
+from .design import Term as Term
+from .estimate import Estimate as Estimate
+from .estimate import Variance as Variance
+from .iso11929 import Confidence as Confidence
+from .poisson import Fit as Fit
+from .poisson import fit_poisson as fit_poisson
+from .result import Assay as Assay
+from .result import Result as Result

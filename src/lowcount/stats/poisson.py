@@ -1,0 +1,168 @@
+"""The binned Poisson likelihood fit, with Gaussian-constrained nuisance parameters.
+
+The expected counts are linear in the parameters, so the likelihood has one maximum and no estimate is biased to first
+order. A caller with a non-linear parameter, such as a gain, passes its derivative and fits again about the result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from lowcount.core.arrays import Floats
+from lowcount.stats.design import Design, Information, Term
+from lowcount.stats.estimate import COUNTING, Estimate, Variance
+
+MISMATCH = "model mismatch"
+
+_MAX_STEPS = 60
+_STRONG_SIGMAS = 5.0
+
+
+def fit_poisson(
+    counts: Floats,
+    terms: Sequence[Term],
+    *,
+    offset: Floats | float = 0.0,
+    guess: Floats | None = None,
+    floor: Floats | float = 0.05,
+    dispersion: Floats | float = 1.0,
+    tolerance: float = 1e-4,
+) -> Fit:
+    """Fit `offset + sum(term.columns @ values)` to the counts. A blank is fitted as further bins.
+
+    `guess` is a first idea of the expected counts. Below `floor` a bin's variance stops falling, which lets an
+    estimate go negative where bins are empty. `dispersion` multiplies the variance of bins that the model is known
+    not to describe to their counting precision. The fit ends when chi-square could fall by less than `tolerance`.
+
+    >>> signal = Term("signal", np.array([[1.0], [0.0]]))
+    >>> background = Term("background", np.array([[1.0], [4.0]]))
+    >>> estimate = fit_poisson(np.array([130.0, 400.0]), [signal, background]).estimate("signal")
+    >>> round(estimate.value, 2), round(estimate.uncertainty**2, 1)
+    (30.0, 155.0)
+    """
+    design = Design(terms)
+
+    def weights(expected: Floats) -> Floats:
+        return 1 / (np.maximum(expected, floor) * dispersion)
+
+    def objective(values: Floats) -> tuple[float, Floats]:
+        expected = offset + design.predict(values)
+        pull = values - design.mean
+        return float(np.sum(deviance(counts, expected, floor) / dispersion) + pull @ design.precision @ pull), expected
+
+    information = Information(design, weights(counts + 1 if guess is None else guess))
+    residual = counts - offset - design.predict(design.mean)
+    values = design.mean + information.solve(design.project(information.weights * residual))
+    best, expected = objective(values)
+    converged = False
+    for _ in range(_MAX_STEPS):  # Fisher scoring, with the step halved until the likelihood rises
+        current = weights(expected)
+        if np.abs(np.log(current / information.weights)).max() > 0.7:
+            information = Information(design, current)
+        gradient = design.project(current * (counts - expected)) - design.precision @ (values - design.mean)
+        step = information.solve(gradient)
+        converged = bool(step @ gradient < tolerance)
+        for scale in 0.5 ** np.arange(10):
+            trial, trial_expected = objective(values + scale * step)
+            if trial <= best:
+                values, best, expected = values + scale * step, trial, trial_expected
+                break
+        else:
+            converged = bool(step @ gradient < 1)  # rounding hides the last gain when the counts are huge
+            break
+        if converged:
+            break
+    return Fit(counts, design, values, expected, floor, dispersion, converged)
+
+
+def deviance(counts: Floats, expected: Floats, floor: Floats | float) -> Floats:
+    """Each bin's chi-square: minus twice the log-likelihood ratio (Baker and Cousins 1984), quadratic below `floor`."""
+    above = np.maximum(expected, floor)
+    below = ((counts - expected) ** 2 - (counts - above) ** 2) / floor
+    return 2 * special.kl_div(counts, above) + below
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The maximum of the likelihood, and what follows from its curvature."""
+
+    counts: Floats
+    design: Design
+    parameters: Floats
+    expected: Floats
+    floor: Floats | float
+    dispersion: Floats | float
+    converged: bool
+
+    def __getitem__(self, term: str) -> Floats:
+        """The fitted values of a term."""
+        return self.parameters[self.design.slices[term]]
+
+    @cached_property
+    def variance(self) -> Floats:
+        """The variance of each bin's count."""
+        return np.maximum(self.expected, self.floor) * self.dispersion
+
+    @cached_property
+    def information(self) -> Information:
+        """The Fisher information at the maximum, constraints included."""
+        return Information(self.design, 1 / self.variance)
+
+    def covariance(self, term: str) -> Floats:
+        """The covariance of a term's values, with every other parameter left to vary."""
+        span = self.design.slices[term]
+        return self.information.inverse_columns(span)[span]
+
+    def pull(self, term: str) -> float:
+        """The chi-square of a term's values against their constraint."""
+        span = self.design.slices[term]
+        shift = self[term] - self.design.mean[span]
+        return float(shift @ self.design.precision[span, span] @ shift)
+
+    def estimate(self, term: str, index: int = 0) -> Estimate:
+        """One parameter of a free term, with its budget and its variance as a function of the true value."""
+        return self.estimates(term, [index])[0]
+
+    def estimates(self, term: str, indices: Sequence[int]) -> list[Estimate]:
+        """Several parameters of a free term at once."""
+        design, targets = self.design, self.design.slices[term].start + np.asarray(indices, dtype=int)
+        sensitivities = self.information.inverse_columns(targets)
+        per_counts = design.predict(sensitivities).T / self.variance
+        poisson = np.maximum(self.expected, self.floor)
+        estimates = []
+        for target, sensitivity, per_count in zip(targets, sensitivities.T, per_counts, strict=True):
+            parts = design.constraint_variances(sensitivity)
+            own: dict[str, Any] = {
+                COUNTING: per_count**2 @ poisson,
+                MISMATCH: per_count**2 @ (self.variance - poisson),
+            }
+            causes = dict(own)
+            for name, part in parts.items():
+                cause = design.terms[name].cause or name
+                causes[cause] = causes.get(cause, 0.0) + part
+            budget = {cause: float(np.sqrt(part)) for cause, part in causes.items() if part > 0}
+            variance = self._variance_function(target, per_count, parts, sum(own.values()))
+            estimates.append(Estimate(float(self.parameters[target]), budget, variance))
+        return estimates
+
+    def _variance_function(self, target: int, per_count: Floats, parts: Mapping[str, float], noise: float) -> Variance:
+        design, value = self.design, self.parameters[target]
+        signal = design.column(target)
+        null = np.maximum(self.expected - value * signal, self.floor)
+        additive = noise + sum(part for name, part in parts.items() if not design.terms[name].proportional)
+        if value > _STRONG_SIGMAS * np.sqrt(additive) and value > 2 * np.sqrt(noise + sum(parts.values())):
+            # A strong signal has shaped the weights of this fit, so find those of a sample without it.
+            information = Information(design, 1 / (null * self.dispersion), additive_only=True)
+            sensitivity = information.inverse_columns(np.array([target]))[:, 0]
+            per_count = design.predict(sensitivity) * information.weights
+            parts = design.constraint_variances(sensitivity)
+        by_bin = per_count**2 * null
+        gross = float(by_bin[per_count > 0].sum())
+        background = float(np.sum(by_bin * self.dispersion)) - gross + sum(parts.values())
+        return Variance(gross, background, per_unit=max(float(per_count**2 @ signal), 0.0))
