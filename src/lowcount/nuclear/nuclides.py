@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
+import difflib
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
-from typing import Any, Literal, NamedTuple, get_type_hints
-
-import numpy as np
+from typing import Literal, NamedTuple
 
 from lowcount.core.errors import BadValueError, nearest
-from lowcount.nuclear.names import standard_name
+from lowcount.nuclear import table
+from lowcount.nuclear.names import atomic_and_mass_number, standard_name
 from lowcount.nuclear.schemes import DecayScheme
 
 
@@ -47,19 +45,60 @@ class Nuclide:
     @property
     def scheme(self) -> DecayScheme:
         """The level scheme. Sampling it gives `lines`, at the very same energies."""
-        raise NotImplementedError
+        return table.read_scheme(self.name)
 
 
 def nuclide(name: str) -> Nuclide:
-    """The library nuclide of this name, in any usual spelling."""
-    raise NotImplementedError
+    """The library nuclide of this name, in any usual spelling.
+
+    >>> caesium = nuclide("137Cs")
+    >>> caesium.name, caesium.includes, max(caesium.lines, key=lambda line: line.intensity).energy_kev
+    ('Cs-137', ('Ba-137m',), 661.657)
+    """
+    standard = standard_name(name)
+    if standard is None or standard not in table.index()["nuclides"]:
+        raise _unknown(name, standard)
+    return _read(standard)
 
 
 def nuclide_names() -> tuple[str, ...]:
     """The names of all library nuclides, by atomic and mass number."""
-    raise NotImplementedError
+    return tuple(table.index()["nuclides"])
 
 
 def table_version() -> str:
-    """The version of the packaged table, for a result's provenance."""
-    raise NotImplementedError
+    """The version of the packaged table, for a result's provenance. It changes whenever any value does."""
+    return table.index()["version"]
+
+
+@cache
+def _read(name: str) -> Nuclide:
+    entry = table.index()["nuclides"][name]
+    *values, kinds = table.columns(name, "lines").tolist()
+    return Nuclide(
+        name=name,
+        half_life_s=entry["half_life_s"],
+        half_life_uncertainty_s=entry["half_life_uncertainty_s"],
+        lines=tuple(map(Line, *values, [table.KINDS[int(kind)] for kind in kinds])),
+        normalisation_uncertainty=entry["normalisation_uncertainty"],
+        daughters=tuple(map(tuple, entry["daughters"])),
+        includes=tuple(entry["includes"]),
+        groups=tuple(entry["groups"]),
+        chain=entry["chain"],
+    )
+
+
+def _unknown(text: str, standard: str | None) -> BadValueError:
+    entries = table.index()["nuclides"]
+    if standard is None:
+        close = difflib.get_close_matches(text[:20].capitalize(), entries, n=1)
+        mend = f"Did you mean '{close[0]}'?" if close else "Write the element and mass number, such as Cs-137"
+        return BadValueError(f"'{text}' is not the name of a nuclide", mend)
+    parents = " or ".join(name for name, entry in entries.items() if standard in entry["includes"])
+    if parents:
+        return BadValueError(f"{standard} is counted with its parent {parents}", f"Ask for {parents} instead")
+    z, a = atomic_and_mass_number(standard)
+    isotopes = [name for name in entries if atomic_and_mass_number(name)[0] == z]
+    isotopes.sort(key=lambda name: abs(atomic_and_mass_number(name)[1] - a))
+    mend = f"Did you mean '{isotopes[0]}'?" if isotopes else nearest(standard, entries)
+    return BadValueError(f"{standard} is not in the nuclide library", mend)

@@ -1,0 +1,1 @@
+"""The steps that turn ENSDF into the packaged decay table."""
