@@ -1,0 +1,39 @@
+"""Ortec CHN (Ortec software file structure manual): a 32-byte header, the counts, and a 512-byte trailer."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lowcount.gamma.formats.content import Content
+from lowcount.gamma.formats.dates import read_start
+from lowcount.gamma.formats.record import Record, damaged
+
+_TICK_S = 0.02
+_LINEAR_TRAILER, _QUADRATIC_TRAILER = -101, -102
+
+
+def matches(content: Content) -> bool:
+    return content.data.startswith(b"\xff\xff")
+
+
+def parse(content: Content) -> list[Record]:
+    real_ticks, live_ticks, first_channel, channels = content.unpack("II12xHH", 8)
+    counts = content.counts("<i4", 32, channels)
+    day, month, year = content.label(16, 2), content.label(18, 3), content.label(21, 2)
+    century = "20" if content.label(23, 1) == "1" else ""
+    clock = f"{content.label(24, 2)}:{content.label(26, 2)}:{content.label(6, 2)}"
+    record = Record(
+        np.pad(counts, (first_channel, 0)),
+        round(live_ticks * _TICK_S, 2),
+        round(real_ticks * _TICK_S, 2),
+        read_start(f"{day} {month} {century}{year} {clock}"),
+    )
+    trailer = 32 + 4 * channels
+    if len(content.data) > trailer:
+        kind, *coefficients = content.unpack("h2x3f", trailer)
+        if kind not in (0, _LINEAR_TRAILER, _QUADRATIC_TRAILER):
+            raise damaged(f"its {channels} channels are not followed by the trailer of a CHN file")
+        record.coefficients = coefficients[: 2 if kind == _LINEAR_TRAILER else 3] if kind else ()
+        title_length = int.from_bytes(content.data[trailer + 320 : trailer + 321])
+        record.title = content.label(trailer + 321, min(title_length, 63))
+    return [record]

@@ -1,0 +1,109 @@
+"""Start times as the formats spell them. A wrong date gives a wrong decay correction, so none is guessed silently."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+Order = Literal["day", "month"]
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_CLOCK = re.compile(r"(\d{1,2}): ?(\d{1,2})(?:: ?(\d{1,2}(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)? ?(z|[+-]\d\d:?\d\d)?")
+_MEND = "A wrong date gives a wrong decay correction: --start-time sets it."
+
+
+class Start(NamedTuple):
+    """A start time, or None, and what the user should know of how it was read."""
+
+    time: datetime | None = None
+    flags: Sequence[str] = ()
+
+
+def read_start(text: str, first: Order | None = None, *, certain: bool = False) -> Start:
+    """A date and time. `first` is what the format puts first; `certain` says that the file's writer keeps to that.
+
+    >>> read_start("10/07/19 11:59:56", "day", certain=True)
+    Start(time=datetime.datetime(2019, 7, 10, 11, 59, 56), flags=[])
+    >>> read_start("10/07/19 11:59:56").time is None
+    True
+    """
+    text = " ".join(text[:80].split())
+    if not re.search(r"[1-9]", text):
+        return Start(None, [])
+    try:
+        return _read(text, first, certain)
+    except _SwappableError as error:
+        return Start(None, [str(error)])
+    except (ValueError, OverflowError):
+        return Start(None, [f"The start time '{ascii(text)[1:-1]}' is not a date, and is ignored. {_MEND}"])
+
+
+def start_after(epoch: datetime, seconds: float) -> Start:
+    """A start time that a binary format counts from an epoch. Zero stands for "not recorded"."""
+    if seconds == 0:
+        return Start(None, [])
+    try:
+        return _plausible(epoch + timedelta(seconds=round(seconds, 3)), [])
+    except (ValueError, OverflowError):
+        return Start(None, [f"The start time is not a date, and is ignored. {_MEND}"])
+
+
+def _read(text: str, first: Order | None, certain: bool) -> Start:
+    lower = text.lower()
+    clock = _CLOCK.search(lower)
+    date_text = re.sub(r"(?<=\d)t$", "", lower[: clock.start()]) + " " + lower[clock.end() :] if clock else lower
+    year, month, day, flags = _date(date_text, first, certain)
+    time = datetime(year, month, day)
+    if clock is None:
+        return _plausible(time, [*flags, f"The start '{text}' has no time of day, so midnight is used. {_MEND}"])
+    hour = int(clock[1])
+    if clock[4]:
+        hour = hour % 12 + (12 if clock[4] == "p" else 0)
+    zone = datetime.strptime(clock[5].upper(), "%z").tzinfo if clock[5] else None
+    seconds = float((clock[3] or "0").replace(",", "."))
+    if seconds >= 61:
+        raise ValueError(text)
+    return _plausible(time.replace(hour=hour, minute=int(clock[2]), tzinfo=zone) + timedelta(seconds=seconds), flags)
+
+
+def _date(text: str, first: Order | None, certain: bool) -> tuple[int, int, int, list[str]]:
+    digits = re.findall(r"\d+", text)
+    named = [_MONTHS.index(word[:3]) + 1 for word in re.findall("[a-z]+", text) if word[:3] in _MONTHS]
+    if named:
+        day, year = reversed(digits) if digits and len(digits[0]) == 4 else digits
+        return _full_year(year), named[0], int(day), []
+    one, two, three = digits
+    if len(one) == 4:
+        return int(one), int(two), int(three), []
+    if re.search(r"\d\.\d+\.\d", text):  # whoever writes dots puts the day first
+        first, certain = "day", first != "month"
+    a, b, year_number, shown = int(one), int(two), _full_year(three), text.strip(' ,;"')
+    flags = []
+    if max(a, b) > 12:
+        found: Order = "day" if a > 12 else "month"
+        if first not in (None, found):
+            flags = [f"The date '{shown}' can only be read {found} first, against its format's rule. {_MEND}"]
+        first = found
+    elif a != b and first is None:
+        raise _SwappableError(f"The date '{shown}' is ignored: day and month could be swapped. {_MEND}")
+    elif a != b and not certain:
+        flags = [f"The date '{shown}' is read {first} first, as its format has it. {_MEND}"]
+    return (year_number, b, a, flags) if first == "day" else (year_number, a, b, flags)
+
+
+class _SwappableError(Exception):
+    """Nothing says whether the day or the month comes first."""
+
+
+def _full_year(digits: str) -> int:
+    """Two-digit years run from 1970 to 2069."""
+    year = int(digits)
+    return year if len(digits) > 2 else year + (1900 if year >= 70 else 2000)
+
+
+def _plausible(time: datetime, flags: list[str]) -> Start:
+    if time.replace(tzinfo=None) < datetime(1970, 1, 2) or time.year > 2099:
+        return Start(None, [f"The start time {time.date()} is a placeholder or damaged, and is ignored. {_MEND}"])
+    return Start(time, flags)

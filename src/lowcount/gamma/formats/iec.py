@@ -1,0 +1,69 @@
+"""IEC 61455 (IEEE 1214): 58 header lines and then five channels a line, all opened by `A004`."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.gamma.formats.content import Content, number, numbers, words
+from lowcount.gamma.formats.dates import Start, read_start
+from lowcount.gamma.formats.record import Record, check_complete, damaged
+from lowcount.gamma.formats.scales import fitted
+from lowcount.gamma.spectrum import check_channel_number
+
+_HEADER_LINES = 58
+_DATE_AND_TIME = re.compile(r"\d{1,4}[/.-] ?\w{1,3}[/.-] ?\d{1,4}[ T]+\d{1,2}: ?\d{1,2}(?:: ?\d{1,2})?(?: ?[AP]M)?")
+
+
+def matches(content: Content) -> bool:
+    return len(re.findall(r"(?:^|[\r\n])[ \t]*A004", content.text[:4096], re.IGNORECASE)) > 1
+
+
+def parse(content: Content) -> list[Record]:
+    lines = [line[4:] for line in map(str.lstrip, content.lines) if line[:4].upper() == "A004"]
+    if len(lines) <= _HEADER_LINES:
+        raise damaged("it is truncated: it ends before the channel data")
+    live, real, channels = _values(lines[1], "the line of times", 3)
+    if not channels.is_integer():
+        raise damaged(f"it declares {channels} channels")
+    check_channel_number(int(channels))
+    coefficients = _values(lines[3], "the energy scale", 0)[:4]
+    if not any(coefficients):
+        pairs = np.array([_values(line, "a calibration point", 4) for line in lines[10:22] if line.strip()]).reshape(
+            -1, 2
+        )
+        energies, positions = pairs[pairs[:, 0] > 0].T
+        coefficients = fitted(positions, energies, 1)
+    counts = _counts(lines[_HEADER_LINES:], int(channels))
+    return [Record(counts, live, real, _start(lines[2]), coefficients, title=" ".join(lines[5:9]))]
+
+
+def _values(line: str, what: str, needed: int) -> list[float]:
+    """The fields have fixed widths, so a minus sign may touch the number before it."""
+    cells = re.sub(r"(?<=\d)(?=[-+])", " ", line[:200]).split()
+    if len(cells) < needed:
+        raise damaged(f"{what} has {len(cells)} of its {needed} values")
+    return [number(cell, f"a value in {what}") for cell in cells[: needed or None]]
+
+
+def _start(line: str) -> Start:
+    """The standard puts the day first. The date of sampling, beside the start, can show a writer that does not."""
+    start, *others = _DATE_AND_TIME.findall(line[:200]) or [line]
+    sampled = re.match(r"(\d\d?)/ ?(\d\d?)/", others[0]) if others else None
+    if sampled and int(sampled[2]) > 12:
+        time, flags = read_start(start, "month", certain=True)
+        return Start(time, [*flags, f"The start '{start}' is read month first, as the file's other date must be."])
+    return read_start(start, "day", certain=bool(sampled and int(sampled[1]) > 12))
+
+
+def _counts(lines: list[str], channels: int) -> Floats:
+    cells = words(" ".join(lines))
+    positions = numbers(cells[::6], "data line")
+    out_of_step = np.flatnonzero(positions != positions[:1] + 5 * np.arange(len(positions)))
+    if len(out_of_step):
+        raise damaged(f"values are missing or repeated before channel {5 * out_of_step[0]}")
+    del cells[::6]
+    check_complete(len(cells) if len(cells) >= channels + 5 else min(len(cells), channels), channels)
+    return numbers(cells[:channels])

@@ -1,0 +1,130 @@
+"""What a parser finds in a file, before it is checked, and how that becomes a `Spectrum`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.core.errors import TooLargeError, UnreadableFileError
+from lowcount.gamma.formats.dates import Start
+from lowcount.gamma.formats.scales import shifted
+from lowcount.gamma.spectrum import Spectrum, are_whole, exceeds_real_time
+
+MAX_RECORDS = 10_000
+MAX_TOTAL_CHANNELS = 20_000_000
+
+Role = Literal["sample", "blank", "check"]  # a check is the instrument's own calibration or intrinsic spectrum
+
+
+@dataclass
+class Record:
+    """One spectrum as its file states it."""
+
+    counts: Floats
+    live_s: float | None = None
+    real_s: float | None = None
+    start: Start = field(default_factory=Start)
+    coefficients: Sequence[float] = ()  # keV, constant first, on the format's own channel axis
+    first_centre: float = 0.0  # where the centre of the first channel lies on that axis
+    unit_is_stated: bool = False  # so that "energy = channel" is a scale, and no placeholder
+    title: str = ""
+    role: Role = "sample"
+    detector: str = ""
+    flags: list[str] = field(default_factory=list)
+    time_channels: int = 0
+
+    def to_spectrum(
+        self, source: str, live_s: float | None = None, real_s: float | None = None, start: datetime | str | None = None
+    ) -> Spectrum:
+        """The checked spectrum. Times that are given replace the file's."""
+        flags = [*self.flags, *(self.start.flags if start is None else [])]
+        own_live_s = self.live_s if self.live_s or self.real_s else None  # two zeros stand for "not recorded"
+        own_real_s = self.real_s or None
+        if (
+            live_s
+            and real_s is None
+            and own_real_s
+            and (exceeds_real_time(live_s, own_real_s) or math.isnan(own_real_s))
+        ):
+            flags.append(
+                f"The file's real time ({own_real_s:.10g} s) is ignored: it cannot go with the given live time."
+            )
+            own_real_s = None
+        time_channels = self.time_channels or (2 if self._opens_with_times() else 0)
+        if not are_whole(self.counts[time_channels:]):
+            flags.append("Some counts are not whole numbers. Uncertainties hold only for counts as measured.")
+        if not self.counts[time_channels:].any():
+            flags.append("Every channel is empty.")
+        return Spectrum(
+            self.counts,
+            own_live_s if live_s is None else live_s,
+            own_real_s if real_s is None else real_s,
+            self.start.time if start is None else start,
+            () if self._scale_is_placeholder() else shifted(self.coefficients, self.first_centre),
+            source,
+            " ".join("".join(c if c.isprintable() else " " for c in self.title[:500]).split()),
+            self.role == "blank",
+            flags,
+            time_channels,
+        )
+
+    def _scale_is_placeholder(self) -> bool:
+        """Uncalibrated analysers write "energy = channel", and some converters spread 0 to 3 MeV over the channels."""
+        offset, gain, *higher = [*self.coefficients, 0.0, 0.0]
+        if offset != 0 or any(higher):
+            return False
+        return (gain == 1 and not self.unit_is_stated) or math.isclose(
+            gain * (len(self.counts) - 1), 3000, rel_tol=3e-6
+        )
+
+    def _opens_with_times(self) -> bool:
+        """Canberra analysers keep the two times in the first two channels, and converters carry them along."""
+        if not (self.live_s and self.real_s) or len(self.counts) < 2 or self.counts[:2].min() < 5:
+            return False
+        return bool((np.abs(np.sort(self.counts[:2]) - [self.live_s, self.real_s]) <= 1).all())
+
+
+class NotASpectrumError(UnreadableFileError):
+    """The file is something else, such as notes or a table of results. Folders pass over it."""
+
+    @classmethod
+    def because(cls, reason: str) -> NotASpectrumError:
+        mend = "Use a CNF, SPE, CHN, SPC, N42, IEC, TKA, MCA or PCF file, or columns of channel or energy and counts"
+        return cls(f"it is not a spectrum: {reason}", mend)
+
+
+def damaged(cause: str) -> UnreadableFileError:
+    """The error for a file of a known format that breaks its rules. The caller of the parser adds the file's name."""
+    return UnreadableFileError(cause, "Copy or export it again")
+
+
+def check_complete(found: int, declared: int) -> None:
+    """Refuse channel data that is shorter or longer than its header says."""
+    if found < declared:
+        raise damaged(f"it is truncated: it holds {found} of the {declared} channels that it declares")
+    if found > declared:
+        raise damaged(f"it holds {found} values for the {declared} channels that it declares")
+
+
+def check_totals(records: int, channels: int) -> None:
+    """Refuse a file with too many records, or too many channels in all of them together."""
+    for found, limit, what in [(records, MAX_RECORDS, "records"), (channels, MAX_TOTAL_CHANNELS, "channels in all")]:
+        if found > limit:
+            raise TooLargeError(f"it has more than the limit of {limit:,} {what}", "Sum or split its records first")
+
+
+def role_named(label: str) -> Role:
+    """The role that an N42 class code or a PCF title gives its record."""
+    words = set(re.findall("[a-z]+", label.lower()))
+    if "foreground" in words:
+        return "sample"
+    if "background" in words:
+        return "blank"
+    return "check" if words & {"calibration", "intrinsicactivity", "stabilization"} else "sample"
