@@ -54,7 +54,12 @@ def limits(
     estimate = estimate.times((factor or 1.0) / time_s, {"factor": factor_uncertainty_percent / 100})
     unit = unit or ("1/s" if factor is None else "factor/s")
     settings = {
-        **{"gross": gross, "time_s": time_s, "blank": blank, "blank_time_s": blank_time_s, "factor": factor},
-        **{"factor_uncertainty_percent": factor_uncertainty_percent, **asdict(confidence)},
+        "gross": gross,
+        "time_s": time_s,
+        "blank": blank,
+        "blank_time_s": blank_time_s,
+        "factor": factor,
+        "factor_uncertainty_percent": factor_uncertainty_percent,
+        **asdict(confidence),
     }
     return Assay((Result.of(estimate, confidence, source=None, nuclide=None, unit=unit),), Provenance.of([], settings))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,25 @@ class Term:
     name: str
     columns: Any
     """Bins by parameters, as a NumPy array or a SciPy sparse array."""
-    sigma: Floats | float | None = None
-    """The Gaussian constraint: standard deviations, or a covariance matrix. None leaves the parameters free."""
+    sigma: Mapping[str, Floats | float] | Floats | float | None = None
+    """The Gaussian constraint: standard deviations, or a covariance matrix. None leaves the parameters free.
+
+    Several of these, by their entry in the uncertainty budget, add up to one constraint.
+    """
     mean: Floats | float = 0.0
     cause: str = ""
     """The entry of the uncertainty budget that the constraint counts under, if not the term's name."""
     proportional: bool = False
     """Whether the columns scale with the signal, as those of an efficiency do."""
+
+    @cached_property
+    def variances(self) -> dict[str, Floats]:
+        """The constraint by cause: each a variance per parameter, or a covariance matrix."""
+        if self.sigma is None:
+            return {}
+        by_cause = self.sigma if isinstance(self.sigma, Mapping) else {self.cause or self.name: self.sigma}
+        ones = np.ones(self.columns.shape[1])
+        return {cause: np.asarray(part) if np.ndim(part) == 2 else ones * part**2 for cause, part in by_cause.items()}
 
 
 class Design:
@@ -47,10 +60,11 @@ class Design:
             span = self.slices[term.name] = slice(start, start + term.columns.shape[1])
             start = span.stop
             self.mean[span], self.additive[span] = term.mean, not term.proportional
-            if np.ndim(term.sigma) == 2:
-                self.precision[span, span] = np.linalg.inv(np.asarray(term.sigma))
-            elif term.sigma is not None:
-                np.fill_diagonal(self.precision[span, span], np.asarray(term.sigma, dtype=float) ** -2)
+            parts = list(term.variances.values())
+            if any(part.ndim == 2 for part in parts):
+                self.precision[span, span] = np.linalg.inv(sum(p if p.ndim == 2 else np.diag(p) for p in parts))
+            elif parts:
+                np.fill_diagonal(self.precision[span, span], 1 / sum(parts))
 
     def predict(self, values: Floats) -> Floats:
         """The counts that these parameter values add to each bin."""
@@ -66,10 +80,14 @@ class Design:
         split = self.dense.shape[1]
         return self.dense[:, index] if index < split else self.sparse[:, [index - split]].toarray()[:, 0]
 
-    def constraint_variances(self, sensitivity: Floats) -> dict[str, float]:
-        """What each constraint adds to the variance of the estimate that has this column of the covariance."""
-        by_parameter = sensitivity * (self.precision @ sensitivity)
-        return {name: float(by_parameter[span].sum()) for name, span in self.slices.items()}
+    def constraint_variances(self, sensitivity: Floats) -> dict[tuple[str, str], float]:
+        """What each term and cause adds to the variance of the estimate that has this column of the covariance."""
+        per_constraint, variances = self.precision @ sensitivity, {}
+        for name, span in self.slices.items():
+            slope = per_constraint[span]
+            for cause, part in self.terms[name].variances.items():
+                variances[name, cause] = float(slope @ part @ slope if part.ndim == 2 else slope**2 @ part)
+        return variances
 
 
 class Information:

@@ -143,19 +143,20 @@ class Fit:
                 MISMATCH: per_count**2 @ (self.variance - poisson),
             }
             causes = dict(own)
-            for name, part in parts.items():
-                cause = design.terms[name].cause or name
+            for (_, cause), part in parts.items():
                 causes[cause] = causes.get(cause, 0.0) + part
             budget = {cause: float(np.sqrt(part)) for cause, part in causes.items() if part > 0}
             variance = self._variance_function(target, per_count, parts, sum(own.values()))
             estimates.append(Estimate(float(self.parameters[target]), budget, variance))
         return estimates
 
-    def _variance_function(self, target: int, per_count: Floats, parts: Mapping[str, float], noise: float) -> Variance:
+    def _variance_function(
+        self, target: int, per_count: Floats, parts: Mapping[tuple[str, str], float], noise: float
+    ) -> Variance:
         design, value = self.design, self.parameters[target]
         signal = design.column(target)
         null = np.maximum(self.expected - value * signal, self.floor)
-        additive = noise + sum(part for name, part in parts.items() if not design.terms[name].proportional)
+        additive = noise + sum(part for (name, _), part in parts.items() if not design.terms[name].proportional)
         if value > _STRONG_SIGMAS * np.sqrt(additive) and value > 2 * np.sqrt(noise + sum(parts.values())):
             # A strong signal has shaped the weights of this fit, so find those of a sample without it.
             information = Information(design, 1 / (null * self.dispersion), additive_only=True)
