@@ -15,7 +15,7 @@ from lowcount.nuclear.schemes import ELECTRON_MASS_KEV, Mode
 
 MIN_LINE = 1e-7
 """Photons per decay. Weaker lines stay in the scheme, but are not listed."""
-K_XRAY_UNCERTAINTY, L_XRAY_UNCERTAINTY, ANNIHILATION_UNCERTAINTY = 0.04, 0.12, 0.01
+K_XRAY_UNCERTAINTY, L_XRAY_UNCERTAINTY, ANNIHILATION_UNCERTAINTY = 0.04, 0.25, 0.01
 """Relative, assumed for these derived intensities. The normalisation's is added."""
 XRAY_ENERGY_UNCERTAINTY_KEV = 0.005
 UNSTATED_ENERGY_UNCERTAINTY_KEV = 0.5
@@ -31,6 +31,11 @@ class Rows:
     def __init__(self) -> None:
         self.tables: dict[str, list[tuple[float, ...]]] = defaultdict(list)
         self._photons: dict[tuple[float, str], list[tuple[float, float, float]]] = defaultdict(list)
+        self._normalisations: list[tuple[float, float]] = []
+
+    def normalisation_uncertainty(self) -> float:
+        """That of the branch with the strongest gamma line."""
+        return max(self._normalisations, default=(0.0, 0.0))[1]
 
     def lines(self) -> list[tuple[float, float, float, float, str]]:
         """Rows of `Line`. Photons of one energy are one line, and their uncertainties add linearly."""
@@ -70,6 +75,8 @@ class Rows:
                 spread_kev = gamma.energy_uncertainty_kev or UNSTATED_ENERGY_UNCERTAINTY_KEV
                 relative = math.hypot(gamma.relative_uncertainty, shared)
                 self._emit("gamma", gamma.energy_kev, spread_kev, weight * gamma.intensity, relative)
+                if gamma.intensity:
+                    self._normalisations.append((weight * gamma.intensity, shared))
         relative = math.hypot(ANNIHILATION_UNCERTAINTY, shared)
         self._emit("annihilation", ELECTRON_MASS_KEV, 0.0, 2 * weight * positrons, relative)
         self._add_atom(branch, relaxation(z, vacancies), weight * vacancies, shared)
@@ -101,7 +108,8 @@ def _is_reached(dataset: Dataset, index: int) -> bool:
 def _possible_shells(gamma: Gamma, z: int) -> Floats:
     """The transition's split over shells, with any shell that it has too little energy for counted as outer."""
     shells = np.array(gamma.shells)
-    for index, shell in enumerate(("K", "L1", "L2", "L3")):
+    # The scheme has one L binding energy, so the deepest subshell's is the threshold for all three.
+    for index, shell in enumerate(("K", "L1", "L1", "L1")):
         if gamma.energy_kev <= binding_kev(z, shell):
             shells[4] += shells[index]
             shells[index] = 0.0

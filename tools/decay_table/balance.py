@@ -31,11 +31,12 @@ def balance(dataset: Dataset) -> dict[str, float]:
         if index in below_isomer:
             _scale_exits(level, arriving[index] + level.feeding)
         _balance_level(level, arriving[index])
-        for gamma in level.gammas:
-            arriving[gamma.final] += gamma.total
+        for gamma in level.gammas:  # What is stranded in a level says nothing of where it ends.
+            arriving[gamma.final] += gamma.total if gamma.energy_kev or gamma.final else 0.0
     if levels[0].feeding or len(levels) == 1:
         levels[0].feeding = max(dataset.branching - sum(level.feeding for level in levels[1:]), 0.0)
-    to_isomer = 0.0 if isomer is None else min(arriving[isomer] + levels[isomer].feeding, dataset.branching)
+    ending = 0.0 if isomer is None else arriving[isomer] + levels[isomer].feeding
+    to_isomer = dataset.branching * ending / (ending + arriving[0] + levels[0].feeding) if ending else 0.0
     return {ground: dataset.branching - to_isomer, f"{ground}m": to_isomer}
 
 
@@ -51,9 +52,9 @@ def _isomer_index(dataset: Dataset, name: str) -> int | None:
 
 def _reached_from(levels: list[Level], isomer: int | None) -> set[int]:
     """The levels whose evaluated intensities hold a share from the isomer's decay, which is not the parent's."""
-    reached = set() if isomer is None else {isomer}
-    if not reached or not any(gamma.intensity for gamma in levels[isomer].gammas):
+    if isomer is None:
         return set()
+    reached = {isomer}
     for index in range(isomer, 0, -1):
         if index in reached:
             reached |= {gamma.final for gamma in levels[index].gammas}
@@ -64,11 +65,12 @@ def _scale_exits(level: Level, population: float) -> None:
     leaving = sum(gamma.total for gamma in level.gammas)
     for gamma in level.gammas if leaving else ():
         gamma.intensity *= population / leaving
+        gamma.unseen *= population / leaving
         gamma.relative_uncertainty = max(gamma.relative_uncertainty, 0.05)
 
 
 def _balance_level(level: Level, arriving: float) -> None:
-    unmeasured = [gamma for gamma in level.gammas if not gamma.intensity]
+    unmeasured = [gamma for gamma in level.gammas if not gamma.total]
     missing = arriving + level.feeding - sum(gamma.total for gamma in level.gammas)
     if unmeasured and missing > 0:
         _share_out(missing, unmeasured, whole_level=len(unmeasured) == len(level.gammas))

@@ -9,7 +9,10 @@ from lowcount.nuclear.schemes import Mode
 
 @dataclass
 class Gamma:
-    """A transition. `conversion` is the total coefficient; `shells` splits it into K, L1, L2, L3, outer and pair."""
+    """A transition. Its uncertainty leaves out the normalisation's.
+
+    `conversion` is the total coefficient; `shells` splits it into K, L1, L2, L3, outer and pair.
+    """
 
     final: int
     energy_kev: float

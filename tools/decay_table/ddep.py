@@ -34,7 +34,8 @@ def read_ddep(wheel: Path) -> dict[str, Evaluation]:
     """The evaluations by nuclide name."""
     with zipfile.ZipFile(wheel) as outer:
         archive = zipfile.ZipFile(io.BytesIO(outer.read("tdcrpy/decayData/All-nuclides_Ensdf.zip")))
-    return {Path(name).stem: _evaluation(archive.read(name).decode("latin-1")) for name in archive.namelist()}
+    evaluations = {Path(name).stem: _evaluation(archive.read(name).decode("latin-1")) for name in archive.namelist()}
+    return {name: evaluation for name, evaluation in evaluations.items() if evaluation.half_life_s}
 
 
 def _value(text: str, digits: str) -> tuple[float, float]:

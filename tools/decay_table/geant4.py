@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from decay_table.datasets import Gamma, Level
+from decay_table.library import ISOMER_KEV
+from lowcount.nuclear.names import atomic_and_mass_number
 
 Channels = dict[str, dict[float, float]]
 """For each kind of decay, such as `KshellEC`: its share of all decays by the daughter level's energy."""
@@ -29,15 +31,25 @@ class Geant4Data:
         """The adopted levels. The `total` of a level's transitions sum to 1. Do not modify them: they are cached."""
         return _read_levels(self.photon_evaporation / f"z{z}.a{a}")
 
-    def level_near(self, z: int, a: int, energy_kev: float, tolerance_kev: float = 0.5) -> Level | None:
-        near = [level for level in self.levels(z, a) if abs(level.energy_kev - energy_kev) <= tolerance_kev]
-        return min(near, key=lambda level: abs(level.energy_kev - energy_kev), default=None)
+    def twin_of(self, z: int, a: int, level: Level) -> Level | None:
+        """The adopted level that matches one of a decay data set: an isomer for an isomer, and then the nearest."""
 
-    def decay(self, z: int, a: int, excitation_kev: float) -> tuple[float, Channels]:
-        """The half-life and decay channels of the longest-lived state near this excitation energy."""
+        def distance(twin: Level) -> tuple[bool, float]:
+            return (twin.half_life_s > 1) != (level.half_life_s > 1), abs(twin.energy_kev - level.energy_kev)
+
+        return min((twin for twin in self.levels(z, a) if distance(twin)[1] <= 0.5), key=distance, default=None)
+
+    def state(self, name: str) -> Level:
+        """The adopted level that is this nuclide."""
+        levels = self.levels(*atomic_and_mass_number(name))
+        near = [level for level in levels if abs(level.energy_kev - ISOMER_KEV.get(name, 0.0)) < 1]
+        return max(near, key=lambda level: level.half_life_s, default=Level(0.0))
+
+    def channels(self, name: str) -> Channels:
+        z, a = atomic_and_mass_number(name)
         states = _read_states(self.radioactive_decay / f"z{z}.a{a}")
-        near = [(half_life_s, channels) for kev, half_life_s, channels in states if abs(kev - excitation_kev) < 1]
-        return max(near, key=lambda state: state[0])
+        near = [channels for kev, channels in states if abs(kev - ISOMER_KEV.get(name, 0.0)) < 1]
+        return max(near, key=len)
 
 
 @cache
@@ -46,9 +58,9 @@ def _read_levels(path: Path) -> list[Level]:
     levels = []
     for _, _, energy_kev, half_life_s, _, count in rows:
         gammas = [_gamma(next(rows)) for _ in range(int(count))]
-        total = sum(gamma.total for gamma in gammas) or 1.0
+        total = sum(gamma.total for gamma in gammas)
         for gamma in gammas:
-            gamma.intensity /= total
+            gamma.intensity, gamma.unseen = (gamma.intensity / total, 0.0) if total else (0.0, 1 / len(gammas))
         levels.append(Level(float(energy_kev), max(float(half_life_s), 0.0), gammas=gammas))
     return levels
 
@@ -62,13 +74,14 @@ def _gamma(row: list[str]) -> Gamma:
 
 
 @cache
-def _read_states(path: Path) -> list[tuple[float, float, Channels]]:
-    states: list[tuple[float, float, Channels]] = []
+def _read_states(path: Path) -> list[tuple[float, Channels]]:
+    """The channels of each state, by its energy. The half-lives in these files are often another state's."""
+    states: list[tuple[float, Channels]] = []
     for row in (line.split() for line in path.read_text().splitlines() if line.strip() and line[0] != "#"):
         if row[0] == "P":
-            states.append((float(row[1]), float(row[3]), defaultdict(lambda: defaultdict(float))))
+            states.append((float(row[1]), defaultdict(lambda: defaultdict(float))))
         elif row[0] == "IT":
-            states[-1][2]["IT"][0.0] = float(row[2])
+            states[-1][1]["IT"][0.0] = float(row[2])
         elif len(row) >= 5:
-            states[-1][2][row[0]][float(row[1])] += float(row[3]) / 100
+            states[-1][1][row[0]][float(row[1])] += float(row[3]) / 100
     return states

@@ -46,7 +46,7 @@ def activities_after(activities: Mapping[str, float], elapsed_s: float) -> dict[
     """The activities of some nuclides and of all their descendants in the library, a time later.
 
     >>> {name: round(bq, 2) for name, bq in activities_after({"Ba-140": 100}, elapsed_s=10 * 86400).items()}
-    {'Ba-140': 58.07, 'La-140': 65.02}
+    {'Ba-140': 58.07, 'La-140': 65.01}
     """
     return mean_activities(activities, elapsed_s, 0.0)
 
@@ -69,7 +69,7 @@ def mean_activities(activities: Mapping[str, float], elapsed_s: float, real_s: f
         rates = {name: Decimal(2).ln() / Decimal(nuclide(name).half_life_s) for name in parents}
         means = {name: _mean_exponential(rate, elapsed_s, real_s) for name, rate in rates.items()}
 
-        # Bateman, Proc. Camb. Phil. Soc. 15 (1910) 423: an activity is a sum of its ancestors' exponentials and its own.
+        # Bateman, Proc. Camb. Phil. Soc. 15 (1910) 423: an activity sums its own and its ancestors' exponentials.
         terms: dict[str, dict[str, Decimal]] = {}
         for name in TopologicalSorter(parents).static_order():
             own = terms[name] = defaultdict(Decimal)

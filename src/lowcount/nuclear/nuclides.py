@@ -27,8 +27,9 @@ class Line(NamedTuple):
 class Nuclide:
     """A nuclide, together with the short-lived daughters that are always in equilibrium with it (`includes`).
 
-    `lines` are sorted by energy. `normalisation_uncertainty` is the relative uncertainty that all gamma lines share;
-    it is already part of each line's own. `daughters` are the next library nuclides, each with its share of decays.
+    `lines` are sorted by energy. `normalisation_uncertainty` is the relative uncertainty that the gamma lines of the
+    main branch share; it is already part of each line's own.
+    `daughters` are the next library nuclides, each with its share of decays.
     `groups` are some of waste, activation, fission, calibration, medical and natural.
     """
 
