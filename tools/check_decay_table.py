@@ -19,6 +19,7 @@ from lowcount.nuclear.names import SYMBOLS, atomic_and_mass_number
 
 STRONG, MIN_KEV = 0.01, 20.0
 """A strong line has this many photons per decay, and at least this energy."""
+WEAK = 1e-5
 OTHER_CONVENTION = {"Zr-93", "Mo-93", "Mo-99", "Sb-125"}
 """Below 150 keV, DDEP counts with these the lines of an isomer that is a nuclide of its own in the table."""
 
@@ -54,6 +55,22 @@ def line_pairs(ours: Nuclide, kind: str, photons: list[Photon]) -> Iterator[Pair
         spread = math.hypot(*(sum(line.intensity_uncertainty for line in side) for side in sides))
         totals = (sum(line.intensity for line in side) for side in sides)
         yield Pair(f"{ours.name} {photon.energy_kev:.1f} keV", *totals, spread or math.inf)
+
+
+def report_energies(both: list[tuple[Nuclide, Evaluation]]) -> None:
+    """How far each reference line lies from our nearest, and how many weaker ones we lack."""
+    strong_kev, weak, lacking = [], 0, 0
+    for ours, theirs in both:
+        lines = [Photon(*line[:4], placed=True) for line in ours.lines if line.kind == "gamma"]
+        for photon in (photon for photon in theirs.gammas if photon.energy_kev >= MIN_KEV):
+            gaps_kev = [abs(line.energy_kev - photon.energy_kev) for line in lines if same_line(line, photon)]
+            if photon.intensity >= STRONG and gaps_kev:
+                strong_kev.append(min(gaps_kev))
+            weak += photon.intensity >= WEAK
+            lacking += photon.intensity >= WEAK and not gaps_kev
+    print(f"\nDDEP energies of strong lines: median difference {np.median(strong_kev):.4f} keV,", end=" ")
+    print(f"{np.mean(np.array(strong_kev) <= 0.1):.1%} within 0.1 keV")
+    print(f"DDEP lines above {WEAK:g} per decay: {weak}, of which the table lacks {lacking}")
 
 
 def half_life_pair(ours: Nuclide, theirs: Evaluation) -> Pair:
@@ -108,6 +125,7 @@ def main() -> None:
     report("DDEP half-lives", [half_life_pair(*each) for each in both], 0)
     report("DDEP gamma lines", [pair for ours, its in both for pair in line_pairs(ours, "gamma", its.gammas)], 0)
     report("DDEP K-alpha-1", [pair for ours, its in both for pair in line_pairs(ours, "xray", its.k_alpha1)], 0)
+    report_energies(both)
 
     both = [(ours, geant4_evaluation(ours.name, geant4)) for ours in library]
     report("Geant4 half-lives", [half_life_pair(ours, its) for ours, its in both if its.half_life_s], 0.002)

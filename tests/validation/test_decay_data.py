@@ -75,6 +75,7 @@ GAMMA_LINES = [
     ("Pu-241", 148.567, 0.00018628, 8e-07),
     ("Am-241", 59.5409, 35.92, 0.17),
 ]
+POSITRONS = [("F-18", 96.86, 0.19), ("Na-22", 90.355, 0.09), ("Co-58", 14.94, 0.16), ("Zn-65", 1.421, 0.007)]
 K_ALPHA_1 = [
     ("Fe-55", 5.89875, 16.57, 0.27),
     ("Co-57", 6.40391, 33.5, 0.5),
@@ -118,7 +119,7 @@ def test_x_rays(name, energy_kev, percent, uncertainty):
     assert_agrees(100 * line.intensity, 100 * line.intensity_uncertainty, percent, uncertainty)
 
 
-def test_annihilation_and_the_pairs_of_internal_conversion():
-    """DDEP has 0.144(2) annihilation photons per 100 decays of Na-24, which emits no positron but in pairs."""
-    line = strongest_near("Na-24", "annihilation", 511, 0.01)
-    assert 100 * line.intensity == pytest.approx(0.144, rel=0.05)
+@pytest.mark.parametrize(("name", "positrons", "uncertainty"), POSITRONS)
+def test_annihilation(name, positrons, uncertainty):
+    line = strongest_near(name, "annihilation", 511, 0.01)
+    assert_agrees(100 * line.intensity, 100 * line.intensity_uncertainty, 2 * positrons, 2 * uncertainty)
