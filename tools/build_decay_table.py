@@ -50,7 +50,8 @@ def decays_of(name: str, sources: Sources) -> list[Dataset]:
 
 def build_nuclide(name: str, sources: Sources) -> tuple[dict[str, Any], Rows]:
     """A nuclide's entry in the index, and its rows, with those of the daughters that are counted with it."""
-    rows, daughters = Rows(), defaultdict(float)
+    rows = Rows()
+    daughters: dict[str, float] = defaultdict(float)
     own = decays_of(name, sources)
     pending = [(dataset, 1.0, 0.0) for dataset in own]
     while pending:
@@ -90,16 +91,19 @@ def main() -> None:
     geant4 = Geant4Data.find(arguments.geant4_data)
     sources = Sources(Ensdf(arguments.pace_wheel), geant4, read_ddep(arguments.tdcrpy_wheel))
 
-    entries, tables = [], defaultdict(list)
+    entries = []
+    tables: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     for name in NAMES:
         entry, rows = build_nuclide(name, sources)
-        lines = [(*line[:4], KINDS.index(line[4])) for line in rows.lines()]
+        lines: list[tuple[float, ...]] = [(*line[:4], KINDS.index(line[4])) for line in rows.lines()]
         entry["rows"] = {}
         for table, added in {"lines": lines, **rows.tables}.items():
             entry["rows"][table] = (len(tables[table]), len(tables[table]) + len(added))
             tables[table] += added
         entries.append(entry)
-    arrays = {table: np.array(rows, dtype=np.float64).T.copy() for table, rows in sorted(tables.items())}
+    arrays: dict[str, Any] = {
+        table: np.array(rows, dtype=np.float64).T.copy() for table, rows in sorted(tables.items())
+    }
 
     content = json.dumps(entries).encode() + b"".join(array.tobytes() for array in arrays.values())
     index = {

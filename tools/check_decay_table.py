@@ -49,12 +49,12 @@ def line_pairs(ours: Nuclide, kind: str, photons: list[Photon]) -> Iterator[Pair
             continue
         lines = [Photon(*line[:4], placed=True) for line in ours.lines if line.kind == kind]
         if kind == "xray":
-            sides = [min(lines, key=lambda line: abs(line.energy_kev - photon.energy_kev))], [photon]
+            sides = [[min(lines, key=lambda line: abs(line.energy_kev - photon.energy_kev))], [photon]]
         else:
-            sides = tuple([line for line in side if same_line(photon, line)] for side in (lines, photons))
+            sides = [[line for line in side if same_line(photon, line)] for side in (lines, photons)]
         spread = math.hypot(*(sum(line.intensity_uncertainty for line in side) for side in sides))
-        totals = (sum(line.intensity for line in side) for side in sides)
-        yield Pair(f"{ours.name} {photon.energy_kev:.1f} keV", *totals, spread or math.inf)
+        our_total, their_total = (sum(line.intensity for line in side) for side in sides)
+        yield Pair(f"{ours.name} {photon.energy_kev:.1f} keV", our_total, their_total, spread or math.inf)
 
 
 def report_energies(both: list[tuple[Nuclide, Evaluation]]) -> None:
@@ -86,7 +86,7 @@ def geant4_evaluation(name: str, geant4: Geant4Data) -> Evaluation:
     for channel, feedings in channels.items():
         step = (-1, 0) if channel.endswith("EC") else _DAUGHTER_STEP.get(channel)
         levels = geant4.levels(z + step[0], a + step[1]) if step else []
-        if not levels:
+        if not step or not levels:
             continue
         energies_kev, population = np.array([level.energy_kev for level in levels]), np.zeros(len(levels))
         for level_kev, share in feedings.items():
