@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lowcount.gamma.formats.content import Content, counts_in, number, numbers, words
+from lowcount.gamma.formats.content import Content, counts_in_block, number, numbers, words
 from lowcount.gamma.formats.dates import read_start
 from lowcount.gamma.formats.record import Record, check_complete, damaged
 from lowcount.gamma.formats.scales import fitted, in_kev
@@ -21,9 +21,11 @@ def parse(content: Content) -> list[Record]:
         raise damaged("it is truncated: its channel data does not run from <<DATA>> to <<END>>")
     header = {
         key.upper(): value.strip()
-        for key, value in re.findall(r"\b(\w+)[ \t]+-(.*)", sections["PMCA SPECTRUM"][:4096].replace("\r", "\n"))
+        for key, value in re.findall(
+            r"\b(\w+)[^\S\n]+[-\u2013](.*)", sections["PMCA SPECTRUM"][:4096].replace("\r", "\n")
+        )
     }
-    counts = counts_in(words(sections["DATA"]))
+    counts = counts_in_block(sections["DATA"])
     # GAIN is the number of channels, as 256 * 2^GAIN. It is no energy scale.
     if re.fullmatch("[0-8]", header.get("GAIN", "")) and len(counts) % 256:
         check_complete(len(counts), 256 << int(header["GAIN"]))

@@ -1,4 +1,4 @@
-"""Ortec CHN (Ortec software file structure manual): a 32-byte header, the counts, and a 512-byte trailer."""
+"""Ortec CHN: a 32-byte header, the counts, and a 512-byte trailer."""
 
 from __future__ import annotations
 

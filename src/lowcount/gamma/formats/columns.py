@@ -8,21 +8,21 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from lowcount.core.arrays import Floats
-from lowcount.gamma.formats.content import Content, counts_in, numbers
+from lowcount.core.errors import UnreadableFileError
+from lowcount.gamma.formats.content import Content, counts_in, numbers, plain_integers
 from lowcount.gamma.formats.notes import add_sidecar_times, add_times
 from lowcount.gamma.formats.record import NotASpectrumError, Record, damaged
 from lowcount.gamma.formats.scales import fitted, in_kev
-from lowcount.gamma.formats.table import NumberTable, find_table
+from lowcount.gamma.formats.table import COUNTS_NAME, NumberTable, find_table
 from lowcount.gamma.spectrum import are_whole, check_channel_number
 
 MIN_ROWS = 128  # a shorter table of numbers is something else
 
-_COUNTS = re.compile(
-    r"(?!.*(rate|/ ?s|per s|cps|err|unc|sigma))(.*(count|cts|impuls|coups|cuentas|conteggi|contagens|ereignis)|data$|y$)"
-)
-_RATE = re.compile(r".*(rate|/ ?s|per s|cps)")
-_CHANNEL = re.compile(r"(ch|chn|n|no|nr|i|x|bin|index|adc|)\W*$|.*(chan|kan[aá]a?l|canal)")
+_RATE = re.compile(r"rate|/ ?s|per s|cps")
+_UNCERTAINTY = re.compile(r"err|unc|sigma")
+_CHANNEL = re.compile(r"(ch|chn|n|x|bin|adc|)\W*$|.*(chan|kan[aá]a?l|canal)")
 _ENERGY = re.compile(r".*([eé]nerg|(?<![a-z])[km]?ev\b)|e\b")
+_THREE_DECIMALS = re.compile(r"\d{1,3}[.,]\d{3}")
 _LOWER_EDGE = re.compile(r".*(low|_lo|min|left|edge)")
 
 
@@ -31,34 +31,66 @@ def matches(content: Content) -> bool:
 
 
 def parse(content: Content) -> list[Record]:
-    table = find_table(content.lines)
-    width = len(table.rows[len(table.rows) // 2])
-    if width == 1:
-        record = _single_column(table, is_tka=content.path.suffix.lower() == ".tka")
-    elif width >= 5 and not any(map(_COUNTS.match, table.names)):
-        record = _wrapped_rows(table)
+    is_tka = content.path.suffix.lower() == ".tka"  # it only settles what the first two values are
+    plain = plain_integers(content.text)
+    if plain is not None and len(plain) == content.text.strip().count("\n") + 1 and " " not in content.text:
+        record, notes = _single_column(plain, is_named=False, is_tka=is_tka), []
     else:
-        record = _columns(table, width)
-    if len(record.counts) < MIN_ROWS:
-        raise NotASpectrumError.because(f"it has only {len(record.counts)} rows of numbers")
+        table = find_table(content.lines)
+        try:
+            record, notes = _from_table(table, is_tka), table.notes
+        except NotASpectrumError as error:
+            if len(table.line_numbers) >= 512 and len(table.columns) <= 3:  # too like a spectrum for a folder to skip
+                raise UnreadableFileError(error.cause, error.mend) from None
+            raise
     if not record.time_channels:
-        add_times(record, table.notes)
+        add_times(record, notes)
         add_sidecar_times(record, content.path)
-    if (len(record.counts) + 1) % 128 > 3 and len(record.counts) % 100:
-        record.flags.append(f"{len(record.counts)} is an unusual number of channels: the file may be cut short.")
+    if not _is_usual(len(record.counts)):
+        record.flags.append(f"{len(record.counts)} is an unusual number of channels: rows may be missing.")
     return [record]
 
 
-def _single_column(table: NumberTable, is_tka: bool) -> Record:
-    table.check_regular()
-    values = counts_in([row[0] for row in table.rows])
-    is_named = any(map(_COUNTS.match, table.names))
+def _is_usual(channels: int) -> bool:
+    return channels % 128 in (0, 1, 2) or channels % 100 == 0
+
+
+def _names_counts(name: str) -> bool:
+    return bool(COUNTS_NAME.search(name)) and not _RATE.search(name) and not _UNCERTAINTY.search(name)
+
+
+def _from_table(table: NumberTable, is_tka: bool) -> Record:
+    is_named = any(map(_names_counts, table.names))
+    if len(table.columns) >= 5 and not is_named:
+        return _wrapped_rows(table)
+    if len(table.columns) > 1:
+        return _columns(table)
+    _refuse_rates(table.names)
+    [cells] = table.columns
+    values = counts_in(cells)
+    has_decimal_times = any(map(_THREE_DECIMALS.fullmatch, cells[:2])) and "".join(cells[2:]).isdigit()
+    if has_decimal_times:
+        values[:2] = numbers(cells[:2])
+    record = _single_column(values, is_named and not is_tka, is_tka)
+    if has_decimal_times and record.time_channels and values[2:].max() < 1000:
+        record.flags.append(f"The times {cells[0]} and {cells[1]} are read with decimals, not as thousands.")
+    table.check_row_lengths()
+    if not _is_usual(len(record.counts)) and (len(record.counts) + table.empty_rows) % 128 == 0:
+        raise damaged(f"empty rows stand in the place of {table.empty_rows} of its channels")
+    return record
+
+
+def _single_column(values: Floats, is_named: bool, is_tka: bool) -> Record:
+    _check_enough_rows(len(values))
     if is_named or not (is_tka or _opens_with_times(values)):
-        _check_looks_counted(values, is_named)
+        if not is_named:
+            _check_looks_counted(values)
         return Record(values)
-    _check_looks_counted(values[2:], is_tka)
+    if is_tka and values[0] > 0 and values[1] == 0:
+        raise damaged("it does not open with a live and a real time, as a TKA file does")
     if is_tka:
         return Record(values, float(values[0]), float(values[1]), time_channels=2)
+    _check_looks_counted(values[2:])
     live_s, real_s = sorted(values[:2].tolist())  # TKA puts the live time first, and IAEA ASC the real time
     flags = ["The first two values are read as the live and real time in seconds."]
     return Record(values, live_s, real_s, flags=flags, time_channels=2)
@@ -77,71 +109,95 @@ def _opens_with_times(values: Floats) -> bool:
 
 def _wrapped_rows(table: NumberTable) -> Record:
     """Channels run along each row. Printed reports open each row with the number of its first channel."""
-    rows, width = table.rows, len(table.rows[0])
-    if (table.names and table.is_delimited) or not all(cell.isdigit() for cell in rows[len(rows) // 2]):
+    columns = table.columns
+    if table.names or not all(column[len(column) // 2].strip().isdigit() for column in columns):
         raise NotASpectrumError.because("none of its columns is named as counts")
-    table.check_regular(len(rows) - 1)
-    steps = np.diff(numbers([row[0] for row in rows], "row"))
-    is_numbered = bool(np.median(steps) == width - 1 and np.mean(steps == width - 1) > 0.9)
-    if is_numbered and (steps != width - 1).any():
-        raise damaged(
-            f"channels are missing or repeated at line {table.line_numbers[np.argmax(steps != width - 1) + 1]}"
-        )
-    counts = numbers([cell for row in rows for cell in row[is_numbered:]])
-    _check_looks_counted(counts, is_named=False)
+    steps = np.diff(numbers(columns[0], "row"))
+    is_numbered = bool(np.mean(steps == len(columns) - 1) > 0.9)
+    if is_numbered and (breaks := np.flatnonzero(steps != len(columns) - 1)).size:
+        raise damaged(f"channels are missing or repeated at line {table.line_numbers[breaks[0] + 1]}")
+    cells = [cell for row in zip(*columns[is_numbered:], strict=True) for cell in row]
+    while cells and not cells[-1].strip():  # the last row may be short
+        cells.pop()
+    counts = numbers(cells)
+    _check_enough_rows(len(counts))
+    _check_looks_counted(counts)
+    table.check_row_lengths()
     return Record(counts)
 
 
-def _columns(table: NumberTable, width: int) -> Record:
-    regular = [row for row in table.rows if len(row) == width]
-    cells = [list(column) for column in zip(*regular, strict=True)]
-    channel_at, energy_at, counts_at = _roles(table, cells)
-    if len(regular) < MIN_ROWS and channel_at is None:
-        raise NotASpectrumError.because(f"it has only {len(regular)} rows of numbers")
-    record = Record(counts_in(cells[counts_at]))
-    _check_looks_counted(record.counts, is_named=bool(table.names and _COUNTS.match(table.names[counts_at])))
-    table.check_regular()
-    first = 0 if channel_at is None else _first_channel(counts_in(cells[channel_at]), table.line_numbers)
+def _columns(table: NumberTable) -> Record:
+    channel_at, energy_at, counts_at = _roles(table)
+    rows = len(table.line_numbers)
+    if channel_at is None:
+        _check_enough_rows(rows)
+    record = Record(counts_in(table.columns[counts_at]))
+    has_axis = channel_at is not None or energy_at is not None
+    if not (table.names and _names_counts(table.names[counts_at]) and has_axis):
+        _check_looks_counted(record.counts)
+    table.check_row_lengths()
+    first = 0
+    if channel_at is not None:
+        first = _first_channel(counts_in(table.columns[channel_at], "the channel in row"), table.line_numbers)
+    if first + rows < MIN_ROWS:
+        raise damaged(f"it is truncated: it has only {rows} channels")
+    record.counts = np.pad(record.counts, (first, 0))
     if energy_at is not None:
         name = table.names[energy_at] if table.names else ""
-        record.coefficients = _energy_scale(
-            numbers(cells[energy_at], "the energy in row"), first, name, channel_at is None
-        )
+        energies = numbers(table.columns[energy_at], "the energy in row")
+        record.coefficients = _energy_scale(energies, first, name, is_only_axis=channel_at is None)
         record.unit_is_stated = True
-        # "Energy, Data" is the header of InterSpec and Cambio, which list lower edges.
-        record.first_centre = 0.5 if _LOWER_EDGE.match(name) or table.names == ["energy", "data"] else 0.0
-    record.counts = np.pad(record.counts, (first, 0))
-    if len(record.counts) < MIN_ROWS:
-        raise damaged(f"it is truncated: it has only {len(record.counts)} channels")
+        is_from_interspec = table.names == ["energy", "data"] or any("EquationType:" in line for line in table.notes)
+        record.first_centre = 0.5 if _LOWER_EDGE.match(name) or is_from_interspec else 0.0
     return record
 
 
-def _roles(table: NumberTable, cells: list[list[str]]) -> tuple[int | None, int | None, int]:
+def _roles(table: NumberTable) -> tuple[int | None, int | None, int]:
     """Which columns hold the channel, the energy and the counts: by their names, or else by their values."""
     names = table.names
-    counts = [at for at, name in enumerate(names) if _COUNTS.match(name)]
+    counts = [at for at, name in enumerate(names) if _names_counts(name)]
     energies = [at for at, name in enumerate(names) if _ENERGY.match(name) and at not in counts]
     channels = [at for at, name in enumerate(names) if _CHANNEL.match(name) and at not in counts + energies]
     if not (energies or channels):
-        if names and (table.is_delimited or counts):
+        if len(counts) == 1 and len(table.line_numbers) % 128 == 0:
+            return None, None, counts[0]
+        if names and table.is_delimited:
             raise NotASpectrumError.because(f"it has no column of channels or energies ({', '.join(names)[:80]})")
-        for at, column in enumerate(cells[:2]):
-            values = counts_in(column)
-            if (
-                np.isfinite(values).all()
-                and np.mean(np.diff(values) > 0) > 0.7
-                and np.mean(np.diff(values) >= 0) > 0.98
-            ):
-                is_channel = not channels and values[0] in (0, 1) and np.median(np.diff(values)) == 1
-                (channels if is_channel else energies).append(at)
-        if not (energies or channels):
-            raise NotASpectrumError.because("it has no rising column of channels or energies")
-    counts = counts or [at for at in range(len(cells)) if at not in channels + energies]
+        channels, energies = _axes_by_value(table)
+    counts = counts or [at for at in range(len(table.columns)) if at not in channels + energies]
     if len(counts) != 1:
         raise NotASpectrumError.because(f"it has {len(counts)} columns that could be the counts")
-    if names and _RATE.match(names[counts[0]]):
-        raise damaged(f"its column '{names[counts[0]]}' holds rates, and the statistics need counts")
+    _refuse_rates(names[counts[0] : counts[0] + 1])
     return channels[0] if channels else None, energies[0] if energies else None, counts[0]
+
+
+def _axes_by_value(table: NumberTable) -> tuple[list[int], list[int]]:
+    """Among the first columns, one that rises by one from 0 or 1 is the channel; another that rises, the energy."""
+    channels: list[int] = []
+    energies: list[int] = []
+    for at, column in enumerate(table.columns[:-1][:2]):
+        values = counts_in(column, f"column {at + 1} of row")
+        steps = np.diff(values[np.abs(values) < 1e18], prepend=-1)
+        if len(steps) and np.mean(steps > 0) > 0.7 and np.mean(steps >= 0) > 0.98:
+            is_whole_steps = not channels and np.median(steps) == 1
+            if is_whole_steps and values[0] > 1:  # years, days or serial numbers
+                break
+            (channels if is_whole_steps else energies).append(at)
+    if not (energies or channels):
+        raise NotASpectrumError.because("it has no rising column of channels or energies")
+    return channels, energies
+
+
+def _refuse_rates(names: list[str]) -> None:
+    if names and _RATE.search(names[0]) and len(names[0]) < 20:
+        raise UnreadableFileError(
+            f"its column '{names[0]}' holds rates", "Export the counts, which the statistics need"
+        )
+
+
+def _check_enough_rows(rows: int) -> None:
+    if rows < MIN_ROWS:
+        raise NotASpectrumError.because(f"it has only {rows} rows of numbers")
 
 
 def _first_channel(channels: Floats, line_numbers: list[int]) -> int:
@@ -158,6 +214,8 @@ def _first_channel(channels: Floats, line_numbers: list[int]) -> int:
 
 
 def _energy_scale(energies: Floats, first_channel: int, name: str, is_only_axis: bool) -> list[float]:
+    if not np.isfinite(energies).all():
+        raise damaged(f"the energy in row {np.argmin(np.isfinite(energies))} is not a number")
     channels = first_channel + np.arange(len(energies), dtype=np.float64)
     coefficients = fitted(channels, energies, 3)
     if is_only_axis:  # then only its even steps show that no row is missing
@@ -168,11 +226,9 @@ def _energy_scale(energies: Floats, first_channel: int, name: str, is_only_axis:
     return in_kev(coefficients, unit[0] if unit else "")
 
 
-def _check_looks_counted(values: Floats, is_named: bool) -> None:
+def _check_looks_counted(values: Floats) -> None:
     """Without a name to go by, counts are whole numbers that go up and down, and mostly lie near their neighbours."""
     counts = values[np.isfinite(values) & (np.abs(values) < 1e18)]
-    if is_named:
-        return
     if len(counts) < 2 or np.mean(counts == np.rint(counts)) < 0.9:
         raise NotASpectrumError.because("its values are not whole numbers, and no header names them as counts")
     steps, level = np.diff(counts), np.abs(counts[1:] + counts[:-1]) / 2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -66,18 +67,19 @@ def number(cell: str, what: str) -> float:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        raise damaged(f"{what} is '{cell.strip()[:30]}', which is not a number") from None
+        found = f"{cell.strip()[:30]!a}, which is not a number" if cell.strip() else "empty"
+        raise damaged(f"{what} is {found}") from None
 
 
-def numbers(cells: list[str], what: str = "channel") -> Floats:
+def numbers(cells: Sequence[str], what: str = "channel") -> Floats:
     """Many numbers, with decimal points or commas. `what` names one of them in a message."""
     try:
         return np.array(cells, dtype=np.float64)
     except ValueError:
-        return np.array([number(cell, f"{what} {index}") for index, cell in enumerate(cells)])
+        return np.array([number(cell, f"{what} {index}") for index, cell in enumerate(cells)], dtype=np.float64)
 
 
-def counts_in(cells: list[str]) -> Floats:
+def counts_in(cells: Sequence[str], what: str = "channel") -> Floats:
     """Counts, which a spreadsheet may have saved with thousands separators.
 
     A mark separates thousands if small counts have none, and every mark is followed by exactly three digits.
@@ -86,10 +88,24 @@ def counts_in(cells: list[str]) -> Floats:
     ([12.0, 1234.0, 1234567.0], [12.0, 1.234])
     """
     if "".join(cells).isdigit():
-        return numbers(cells)
+        return numbers(cells, what)
+    cells = [cell.strip() for cell in cells]
     if all(map(_GROUPED.fullmatch, cells)) and any(map(str.isdigit, cells)):
         return numbers([_GROUP_MARK.sub("", cell) for cell in cells])
-    return numbers(cells)
+    return numbers(cells, what)
+
+
+def plain_integers(text: str) -> Floats | None:
+    """The values of a text that holds only digits and white space, as nearly all channel data does; else None."""
+    if len(text) > 32 * MAX_CHANNELS or not text.isascii() or text.encode().translate(None, b"0123456789 \t\r\n"):
+        return None
+    return np.fromstring(text, np.int64, sep=" ").astype(np.float64) if text.strip() else np.zeros(0)
+
+
+def counts_in_block(text: str) -> Floats:
+    """The counts in a block of text, however it is spaced."""
+    plain = plain_integers(text)
+    return counts_in(words(text)) if plain is None else plain
 
 
 def words(text: str) -> list[str]:

@@ -10,7 +10,21 @@ from pathlib import Path
 
 from lowcount.core.errors import BadValueError, InputError, UnreadableFileError
 from lowcount.core.files import PathLike, read_bytes, write_text
-from lowcount.gamma.formats import amptek, chn, cnf, columns, iec, n42, n42_writer, pcf, radware, s100, spc, spe
+from lowcount.gamma.formats import (
+    amptek,
+    chn,
+    cnf,
+    columns,
+    iec,
+    n42,
+    n42_writer,
+    pcf,
+    radware,
+    s100,
+    spc,
+    spc_text,
+    spe,
+)
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.record import NotASpectrumError, Record
 from lowcount.gamma.formats.refusals import refuse_by_name
@@ -20,7 +34,7 @@ from lowcount.gamma.spectrum import Spectrum
 MAX_FILE_BYTES = 64_000_000
 
 # Each has matches(content) and parse(content). Binary formats come first, and plain columns last.
-_PARSERS = (chn, spc, cnf, pcf, s100, radware, spe, iec, amptek, n42, columns)
+_PARSERS = (chn, spc, cnf, pcf, s100, radware, spe, iec, amptek, spc_text, n42, columns)
 _WRITERS = {".n42": n42_writer.to_text, ".spe": spe.to_text}
 _SPECTRUM_SUFFIXES = {".chn", ".cnf", ".iec", ".lis", ".mca", ".n42", ".pcf", ".spc", ".spe", ".tka"}
 _TEXT_SUFFIXES = {".asc", ".csv", ".dat", ".tsv", ".txt"}
@@ -83,8 +97,8 @@ def is_spectrum_file(path: PathLike) -> bool:
     except NotASpectrumError:
         return False
     except InputError as error:
-        was_opened = error.source != path
-        return was_opened or path.suffix.lower() in _TEXT_SUFFIXES
+        if error.source:  # only opening a file names it here: it is empty, too large or locked, so its kind is unknown
+            return path.suffix.lower() in _TEXT_SUFFIXES
     return True
 
 

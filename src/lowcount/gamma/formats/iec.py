@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.gamma.formats.content import Content, number, numbers, words
+from lowcount.gamma.formats.content import Content, counts_in_block, number
 from lowcount.gamma.formats.dates import Start, read_start
 from lowcount.gamma.formats.record import Record, check_complete, damaged
 from lowcount.gamma.formats.scales import fitted
@@ -18,11 +18,11 @@ _DATE_AND_TIME = re.compile(r"\d{1,4}[/.-] ?\w{1,3}[/.-] ?\d{1,4}[ T]+\d{1,2}: ?
 
 
 def matches(content: Content) -> bool:
-    return len(re.findall(r"(?:^|[\r\n])[ \t]*A004", content.text[:4096], re.IGNORECASE)) > 1
+    return len(re.findall(r"(?:^|[\r\n])[ \t]*A004", content.text[:4096])) > 1
 
 
 def parse(content: Content) -> list[Record]:
-    lines = [line[4:] for line in map(str.lstrip, content.lines) if line[:4].upper() == "A004"]
+    lines = [rest for _, mark, rest in (line.partition("A004") for line in content.lines) if mark]
     if len(lines) <= _HEADER_LINES:
         raise damaged("it is truncated: it ends before the channel data")
     live, real, channels = _values(lines[1], "the line of times", 3)
@@ -36,8 +36,11 @@ def parse(content: Content) -> list[Record]:
         )
         energies, positions = pairs[pairs[:, 0] > 0].T
         coefficients = fitted(positions, energies, 1)
+    if not re.match(r"\s*[01]\s", lines[_HEADER_LINES]):
+        raise damaged(f"its first channel does not follow its {_HEADER_LINES} header lines")
     counts = _counts(lines[_HEADER_LINES:], int(channels))
-    return [Record(counts, live, real, _start(lines[2]), coefficients, title=" ".join(lines[5:9]))]
+    # Genie 2000, the usual writer, lists channels from zero but keeps its own scale, which counts them from one.
+    return [Record(counts, live, real, _start(lines[2]), coefficients, first_centre=1.0, title=" ".join(lines[5:9]))]
 
 
 def _values(line: str, what: str, needed: int) -> list[float]:
@@ -59,11 +62,12 @@ def _start(line: str) -> Start:
 
 
 def _counts(lines: list[str], channels: int) -> Floats:
-    cells = words(" ".join(lines))
-    positions = numbers(cells[::6], "data line")
+    values = counts_in_block(" ".join(lines))
+    positions = values[::6]
     out_of_step = np.flatnonzero(positions != positions[:1] + 5 * np.arange(len(positions)))
     if len(out_of_step):
         raise damaged(f"values are missing or repeated before channel {5 * out_of_step[0]}")
-    del cells[::6]
-    check_complete(len(cells) if len(cells) >= channels + 5 else min(len(cells), channels), channels)
-    return numbers(cells[:channels])
+    counts = np.delete(values, np.s_[::6])
+    padding = min(max(len(counts) - channels, 0), 4)  # zeros fill the last line
+    check_complete(len(counts) - padding, channels)
+    return counts[:channels]

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.gamma.formats.content import Content, number, numbers, words
+from lowcount.gamma.formats.content import Content, number, numbers, plain_integers, words
 from lowcount.gamma.formats.dates import read_start
 from lowcount.gamma.formats.markup import parse_xml
 from lowcount.gamma.formats.record import Record, check_totals, damaged, role_named
@@ -152,7 +152,8 @@ def _counts(spectrum: Element) -> Floats:
     data, *more = spectrum.findall("ChannelData")
     if more:
         raise damaged("one of its spectra has several ChannelData elements")
-    values = numbers(words(data.text or ""))
+    plain = plain_integers(data.text or "")
+    values = numbers(words(data.text or "")) if plain is None else plain
     compression = data.get("compressionCode") or data.get("Compression", "")
     return _expand_zeros(values) if compression.lower().startswith("counted") else values
 

@@ -16,7 +16,8 @@ _DURATION = re.compile(
     r"[\s\"':=,;]+(-?\d[\d:.,]*(?:e[-+]?\d+)?|nan)[\s\",;]*([a-z]*)"
 )
 _START = re.compile(
-    rf"{_OPENING}(?:(?:acq\w*|measurement)[ _])?(?:start(?:ed)?(?:[ _]?(?:date|time))*|time started|date)[\s\"]*[:=,;\t](.*)",
+    rf"{_OPENING}(?:(?:acq\w*|measurement)[ _])?(?:start(?:ed)?(?:[ _]?(?:date|time))*|time started|date)"
+    r"[\s\"]*[:=,;\t](.*)",
     re.IGNORECASE,
 )
 _SECONDS = {

@@ -1,4 +1,4 @@
-"""GADRAS PCF (Sandia's PCF file format description): records of 256 bytes; each spectrum has a header and its counts."""
+"""GADRAS PCF: records of 256 bytes; each spectrum has one for its header and more for its counts."""
 
 from __future__ import annotations
 

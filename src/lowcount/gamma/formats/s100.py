@@ -11,7 +11,7 @@ from lowcount.gamma.formats.scales import in_kev
 
 
 def matches(content: Content) -> bool:
-    return content.data.startswith(b"\x02\x00\x01\x00")
+    return content.data[:4] in (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00") and content.data[126:127] == b"\x00"
 
 
 def parse(content: Content) -> list[Record]:

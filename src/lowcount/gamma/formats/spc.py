@@ -1,4 +1,4 @@
-"""Ortec binary SPC (Ortec software file structure manual): records of 128 bytes, of which the first points to the rest."""
+"""Ortec binary SPC: records of 128 bytes, of which the first points to the rest."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import UnreadableFileError
-from lowcount.gamma.formats.content import Content, counts_in, number, numbers, words
+from lowcount.gamma.formats.content import Content, counts_in_block, number, numbers, words
 from lowcount.gamma.formats.dates import Start, read_start
 from lowcount.gamma.formats.record import Record, check_complete, damaged
 from lowcount.gamma.formats.scales import fitted, in_kev
@@ -33,7 +33,7 @@ def parse(content: Content) -> list[Record]:
         blocks.setdefault(name, body)
     if "DATA" not in blocks:
         raise damaged("it is truncated: it has no $DATA block")
-    record = Record(_counts(words(blocks["DATA"])), start=_start(blocks), title=blocks.get("SPEC_ID", ""))
+    record = Record(_counts(blocks["DATA"]), start=_start(blocks), title=blocks.get("SPEC_ID", ""))
     times = [number(word, "a time in $MEAS_TIM") for word in words(blocks.get("MEAS_TIM", ""))[:2]]
     record.live_s, record.real_s, *_ = [*times, None, None]
     try:
@@ -54,16 +54,16 @@ def _blocks(text: str) -> Iterator[tuple[str, str]]:
         yield match[1].upper(), text[match.end() : end].strip()
 
 
-def _counts(cells: list[str]) -> Floats:
+def _counts(block: str) -> Floats:
     """The block opens with its first and last channel. Some writers give the number of channels for the last."""
-    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,12}", cell) for cell in cells[:2]):
+    opening = re.match(r"([0-9]{1,12})[ \t;,]+([0-9]{1,12})\b", block)
+    if not opening:
         raise damaged("its $DATA block does not open with the first and last channel")
-    first, last, found = int(cells[0]), int(cells[1]), len(cells) - 2
-    states_length = first == 0 and found == last and last % 2 == 0
-    check_channel_number(last + (not states_length))
-    check_complete(found, found if states_length else last - first + 1)
-    counts = counts_in(cells[2:])
-    return counts if first == 1 and found % 256 == 0 else np.pad(counts, (first, 0))
+    first, last, counts = int(opening[1]), int(opening[2]), counts_in_block(block[opening.end() :])
+    if not (first == 0 and len(counts) == last and last % 2 == 0):
+        check_channel_number(last + 1)
+        check_complete(len(counts), last - first + 1)
+    return counts if first == 1 and len(counts) % 256 == 0 else np.pad(counts, (first, 0))
 
 
 def _start(blocks: dict[str, str]) -> Start:
@@ -77,13 +77,14 @@ def _energy_scale(blocks: dict[str, str]) -> tuple[list[float], bool]:
     """The fullest scale that is not all zeros, and whether it names its unit."""
     length, *cells = words(blocks.get("MCA_CAL", "")) or ["0"]
     unit = cells.pop() if cells and cells[-1].lower().endswith("ev") else ""
-    if any(coefficients := numbers(cells[:8], "$MCA_CAL term").tolist()) and length.lstrip("%") == str(len(cells)):
+    is_whole = len(cells) >= number(length.lstrip("%"), "the length of $MCA_CAL")
+    if any(coefficients := numbers(cells[:8], "$MCA_CAL term").tolist()) and is_whole:
         return in_kev(coefficients, unit), bool(unit)
     cells = [cell for cell in words(blocks.get("ENER_FIT", ""))[:4] if cell.lower() != "kev"]
     if any(linear := numbers(cells, "$ENER_FIT term").tolist()):
         return linear, False
     pairs = numbers(words(blocks.get("ENER_DATA_X") or blocks.get("ENER_DATA", ""))[1:200], "$ENER_DATA value")
-    return coefficients or fitted(pairs[:-1:2], pairs[1::2], 1), False
+    return fitted(pairs[:-1:2], pairs[1::2], 1), False
 
 
 def to_text(spectrum: Spectrum) -> str:

@@ -1,103 +1,141 @@
-"""The block of numbers in a text file, as a spreadsheet or an export saves it, and the lines around it."""
+"""The table of numbers in a text file, as a spreadsheet or an export saves it, and the lines around it."""
 
 from __future__ import annotations
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from lowcount.gamma.formats.record import NotASpectrumError, damaged
 from lowcount.gamma.spectrum import MIN_CHANNELS
 
-_NUMERIC_LINE = re.compile(r"[\s\"',;|]*[-+]?[.,]?\d(?:[-+\d\s\"'\u2019.,;:|eE]|(?i:nan|inf))*")
-_FILLER = " \t\"',;|"
-_MAX_COLUMNS = 64
-_MAX_CELLS = 4_000_000
+COUNTS_NAME = re.compile(r"count|\bcts\b|impuls|coups|cuentas|conteggi|contagens|ereignis|\bdata\W*$")
+
+_DATE = r"\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{2,4}\b"
+_NO_NUMBER = r"(?i:nan|inf|#?n/a|#[a-z/0]+!)"  # these hold a channel's place, so they are reported, not passed over
+_ROW = re.compile(rf"[\s\"',;|]*+(?!{_DATE})[-+]?(?:[.,]?\d|{_NO_NUMBER})(?:[-+\d\s\"'\u2019.,;:|eE]++|{_NO_NUMBER})*+")
+_HAS_NUMBER = re.compile(rf"(?:^|[\s\",;|:])(?:[-+]?\d[\d.eE+-]{{0,30}}|{_NO_NUMBER})(?:$|[\s\",;|])")
+_FOOTER = re.compile(r"[\s\"#`]*(total|sum|end|$)", re.IGNORECASE)
+_FILLER = " \t\"',;|\u00a0"
+_MAX_LINE = 2000
+_MAX_NOTES = 1000
+_MAX_CELLS = 3_000_000
 
 
 @dataclass
 class NumberTable:
-    """Rows of cells that are still text."""
+    """Columns of cells that are still text. A cell that its row lacks is empty."""
 
-    rows: list[list[str]]
-    line_numbers: list[int]
+    columns: list[Sequence[str]]
     names: list[str]  # in lower case; empty if no header fits the columns
+    line_numbers: list[int]
     notes: list[str]  # the lines above and below
     is_delimited: bool  # by something other than spaces
-    stray: str  # what interrupts the numbers, if anything does
+    overflow: list[Sequence[str]]  # cells beyond the last column
+    empty_rows: int
 
-    def check_regular(self, rows: int | None = None) -> None:
-        """Refuse text among the numbers, and rows of another width than the first."""
-        if self.stray:
-            raise damaged(self.stray)
-        width = len(self.rows[0])
-        for row, line_number in zip(self.rows[:rows], self.line_numbers, strict=False):
-            if len(row) != width:
-                raise damaged(f"line {line_number} has {len(row)} values, where the first row has {width}")
+    def check_row_lengths(self) -> None:
+        """Refuse a row with too many cells: its values could be in the wrong columns."""
+        for column in self.overflow:
+            for cell, line_number in zip(column, self.line_numbers, strict=True):
+                if cell.strip():
+                    raise damaged(f"line {line_number} has more than the {len(self.columns)} values of the other rows")
 
 
 def find_table(lines: list[str]) -> NumberTable:
-    """The table runs from the first to the last line that is made of numbers."""
+    """The table starts below a header that names the counts, or else at the first row of numbers."""
     filled = [index for index, line in enumerate(lines) if line.strip(_FILLER)]
-    numeric = [index for index in filled if _NUMERIC_LINE.fullmatch(lines[index], 0, 2000)]
-    if len(numeric) < MIN_CHANNELS:
+    head = [lines[index][:_MAX_LINE] for index in filled[:_MAX_NOTES]]
+    header, first = _header_that_names_counts(head)
+    is_row = _ROW.fullmatch if header is None else _HAS_NUMBER.search
+    if header is None:
+        first = next((at for at, line in enumerate(head) if is_row(line)), len(filled))
+    end = len(filled)
+    while end > first and (not is_row(line := lines[filled[end - 1]][:_MAX_LINE]) or _FOOTER.match(line)):
+        end -= 1
+    indexes = [index for index in filled[first:end] if lines[index][0] != "#" or _ROW.match(lines[index])]
+    rows = [lines[index] for index in indexes]
+    samples = [row for row in rows[:: len(rows) // 32 + 1] if len(row) < _MAX_LINE and is_row(row)]
+    if len(rows) < MIN_CHANNELS or len(samples) < 0.8 * len(rows[:: len(rows) // 32 + 1]):
         raise NotASpectrumError.because("it is in no known format, and holds no column of counts")
-    numeric = _without_numbers_in_the_preamble(numeric, filled)
-    first, last = numeric[0], numeric[-1]
-    separator = _separator(lines[numeric[len(numeric) // 2]])
-    above = [lines[index] for index in filled if index < first]
-    below = [lines[index] for index in filled if index > last]
-    rows = _split([lines[index] for index in numeric], separator)
-    names = [name.lower() for name in _header(above, separator, len(rows[0]))]
-    inside = set(filled[len(above) : len(filled) - len(below)]).difference(numeric)
-    strays = sorted(index for index in inside if not lines[index].lstrip().startswith("#"))
-    stray = f"line {strays[0] + 1} is not a row of numbers: {ascii(lines[strays[0]].strip()[:40])}" if strays else ""
-    if len(strays) > len(numeric) / 4:
-        raise NotASpectrumError.because("it mixes text and numbers")
-    return NumberTable(rows, [index + 1 for index in numeric], names, above + below[:100], separator is not None, stray)
+    if header is None and first and filled[first - 1] == filled[first] - 1 and ":" not in head[first - 1]:
+        header = first - 1
+    heading = "" if header is None else head[header].strip(" #").lower()
+    typical = sorted(samples, key=lambda row: len(re.split(r"[\s,;|]+", row.strip(_FILLER))))[len(samples) // 2]
+    separator = _separator(typical, heading)
+    places, names = _places_and_names(typical, heading, separator)
+    cells = _cells_by_column(rows, separator, places[-1] + 1)
+    top = filled[first - 1] + 1 if first else indexes[0]
+    return NumberTable(
+        [cells[place] for place in places],
+        names,
+        [index + 1 for index in indexes],
+        head[:first] + [lines[index][:_MAX_LINE] for index in filled[end : end + _MAX_NOTES]],
+        separator is not None,
+        cells[places[-1] + 1 :],
+        filled[end - 1] + 1 - top - (end - first),
+    )
 
 
-def _without_numbers_in_the_preamble(numeric: list[int], filled: list[int]) -> list[int]:
-    """A date or a sample number above the header is no part of the table. The header names the counts."""
-    return numeric
+def _header_that_names_counts(lines: list[str]) -> tuple[int | None, int]:
+    """Where that header is, and where the rows start. A row of units or a ruler may lie between the two."""
+    header = None
+    for at, line in enumerate(lines):
+        if not _HAS_NUMBER.search(line):
+            header = at if COUNTS_NAME.search(line.lower()) and ":" not in line else header
+            continue
+        is_close = header is not None and (at == header + 1 or (at <= header + 3 and _ROW.fullmatch(line)))
+        if is_close and all(map(_HAS_NUMBER.search, lines[at + 2 : at + 8])):
+            return header, at
+    return None, 0
 
 
-def _separator(line: str) -> str | None:
-    """What separates the cells of a row of numbers. None stands for spaces, and for a single column."""
-    unquoted = re.sub(r'"[^"]*"', "0", line)
+def _separator(row: str, heading: str) -> str | None:
+    """What separates the cells of a row. None stands for spaces, and for a single column."""
+    unquoted = re.sub(r'"[^"]*"', "0", row).strip()
     for mark in ";\t|":
-        if mark in unquoted.strip():
+        if mark in unquoted:
             return mark
-    return "," if "," in unquoted and not re.search(r"\d +[-\d]", unquoted) else None
+    is_one_name = COUNTS_NAME.search(heading) and len(heading.split()) == 1 and "," not in heading
+    return "," if "," in unquoted and not is_one_name and not re.search(r"\d +[-\d]", unquoted) else None
 
 
 def _split(lines: list[str], separator: str | None) -> list[list[str]]:
-    """Cells without quotes and padding. Columns that are empty in the middle row are left out."""
-    if max(map(len, lines)) > 2000 or len(lines[len(lines) // 2].split(separator)) * len(lines) > _MAX_CELLS:
-        raise NotASpectrumError.because("its rows are too long")
     if separator is None:
-        return [line.replace('"', " ").replace(":", " ").split() for line in lines]
-    rows = csv.reader(
-        (line if line.count('"') % 2 == 0 else line.replace('"', "") for line in lines),
-        delimiter=separator,
-        skipinitialspace=True,
-    )
-    return [[cell for cell in map(str.strip, row) if cell] for row in rows]
+        return [line.split() for line in "\n".join(lines).replace('"', " ").replace(":", " ").split("\n")]
+    balanced = (line.replace('"', "") if line.count('"') % 2 else line for line in lines)
+    return list(csv.reader(balanced, delimiter=separator, skipinitialspace=True))
 
 
-def _header(above: list[str], separator: str | None, width: int) -> list[str]:
-    """The last line above the numbers that has one name per column. A ruler or a row of units may follow it."""
-    for line in reversed([line for line in above[-3:] if re.search(r"\w", line)]):
-        text = line[:2000].strip(" #")
-        names = [name.strip() for name in next(csv.reader([text], delimiter=separator))] if separator else []
-        while names and not names[-1]:
-            names.pop()
-        if len(names) != width:
-            names = (
-                re.sub(r" +(?=[(\[])", "", text).replace('"', " ").split()
-                if separator in (None, "\t")
-                else names[-width:]
-            )
-        if len(names) == width:
-            return names
-    return []
+def _places_and_names(row: str, heading: str, separator: str | None) -> tuple[list[int], list[str]]:
+    """Which cells of a typical row are columns, and their names if the heading has one for each."""
+    [cells] = _split([row], separator)
+    places = [place for place, cell in enumerate(cells) if cell.strip()] or [0]
+    if separator and separator in heading:
+        names = [name.strip() for name in _split([heading], separator)[0]]
+        named = [place for place, name in enumerate(names) if name]
+        if COUNTS_NAME.search(heading) and named:  # a named column counts even where it is empty
+            places = sorted({*named, *(place for place in places if place < len(names))})
+        return (
+            (places, [names[place] for place in places]) if places[-1] < len(names) and len(named) > 1 else (places, [])
+        )
+    if len(places) == 1:
+        return places, [heading.strip(_FILLER)] if heading else []
+    names = re.sub(r" +(?=[(\[])", "", heading).replace('"', " ").split()
+    return places, names if len(names) == len(places) and COUNTS_NAME.search(heading) else []
+
+
+def _cells_by_column(rows: list[str], separator: str | None, width: int) -> list[Sequence[str]]:
+    text = "\n".join(rows)
+    separators = text.count(separator) if separator else len(text) / 8
+    if max(map(len, rows)) > _MAX_LINE or max(width * len(rows), separators) > _MAX_CELLS:
+        raise NotASpectrumError.because("its rows are too long")
+    if separator is None and width == 1:  # unsplit, since a space may separate thousands
+        return [[row.strip(_FILLER) for row in rows]]
+    split = _split(rows, separator)
+    if max(map(len, split)) > width:  # all that is too much goes into one further column
+        split = [[*row[:width], "".join(row[width:])] for row in split]
+    columns: list[Sequence[str]] = list(zip_longest(*split, fillvalue=""))
+    return columns + [[""] * len(rows)] * (width - len(columns))
