@@ -1,0 +1,96 @@
+"""The gain of a skipper amplifier, from the peaks that whole electrons make.
+
+The peaks are first sought in the differences between nearby pixels. These need no pedestal, and their tallest peak is
+always at zero, whatever the dark charge; so the next one is one electron, never two. Where there is little dark charge, the
+pixels themselves show them better. A fit to the pixels then refines the spacing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.tritium.frames import Pixels
+
+_MAX_PIXELS = 300_000
+_BINS = 1024
+_LAG = 3
+"""Columns between the pixels compared: amplifiers carry a little of each pixel over into the next."""
+
+
+@dataclass(frozen=True)
+class ElectronPeaks:
+    """The spacing and the width of the peaks."""
+
+    gain_adu_per_e: float
+    gain_uncertainty: float
+    read_noise_adu: float
+
+
+def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
+    """The single-electron peaks of an image, or None where they are not resolved."""
+    values = pixels[:: max(pixels.size // _MAX_PIXELS, 1)].astype(np.float64)
+    values[~np.isfinite(values)] = np.nan
+    values = values[np.isfinite(values).any(axis=1)]
+    steps = np.abs(np.diff(values, axis=1))
+    if np.count_nonzero(steps > 0) < 1000:
+        return None
+    # Values on a grid are spread over their cells, or the converter's steps would pass for electrons.
+    values += steps[steps > 0].min() * np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
+    spacing = _spacing(values[:, _LAG:] - values[:, :-_LAG])
+    values = values - np.nanmedian(values, axis=1, keepdims=True)
+    spacing = spacing or _spacing(values)
+    rough = spacing and _fit_comb(values, spacing, 0.15 * spacing)
+    return _fit_comb(values, rough.gain_adu_per_e, rough.read_noise_adu) if rough else None
+
+
+def _spacing(values: Floats) -> float | None:
+    """The distance from the peak at zero to the next one."""
+    sizes = np.abs(values[np.isfinite(values)])
+    bin_width = np.quantile(sizes, 0.04) if len(sizes) else 0.0
+    counts = np.bincount((sizes[sizes < _BINS * bin_width] / bin_width).astype(np.int64), minlength=_BINS)
+    half_height = int(np.argmax(counts < counts[:3].mean() / 2))
+    first = _first_peak(counts, max(half_height // 2, 1))
+    return float((first + 0.5) * bin_width) if first and 2 * half_height < first < 40 * half_height else None
+
+
+def _first_peak(counts: np.ndarray, reach: int) -> int | None:
+    """The first maximum that rises significantly above the valley before it."""
+    smooth = np.convolve(counts, np.ones(2 * reach + 1), mode="same")[reach:]
+    valley = np.minimum.accumulate(smooth)
+    risen = smooth - valley > 6 * np.sqrt(smooth + valley + 1)
+    if not risen.any():
+        return None
+    start = int(np.argmax(risen))
+    return reach + start + int(np.argmax(smooth[start : start + (start + reach) // 2 + 1]))
+
+
+def _from_a_peak(values: Floats, gain: float) -> Floats:
+    """Each row's values, counted from the peak nearest to zero. The peak's place is the phase of the comb."""
+    phases = np.where(np.abs(values) < 2.5 * gain, np.exp(2j * np.pi * np.nan_to_num(values) / gain), 0)
+    return values - np.angle(phases.sum(axis=1, keepdims=True)) * gain / (2 * np.pi)
+
+
+def _fit_comb(values: Floats, gain: float, sigma: float) -> ElectronPeaks | None:
+    """Fit equally spaced, equally wide Gaussians by expectation-maximisation."""
+    offset = 0.0
+    counts, edges = np.histogram(_from_a_peak(values, gain), 350, (-3.5 * gain, 3.5 * gain))
+    centres, electrons = (edges[1:] + edges[:-1])[:, None] / 2, np.arange(-3, 4)
+    weights = np.ones(len(electrons))
+    for _ in range(40):
+        density = weights * np.exp(-0.5 * ((centres - offset - electrons * gain) / sigma) ** 2) + 1e-200
+        shares = counts[:, None] * density / density.sum(axis=1, keepdims=True)
+        weights = shares.sum(axis=0)
+        mean = weights @ electrons / counts.sum()
+        leverage = weights @ (electrons - mean) ** 2
+        if leverage < 20:
+            return None
+        gain = float((shares * (electrons - mean) * centres).sum() / leverage)
+        offset = float(counts @ centres[:, 0] / counts.sum() - mean * gain)
+        sigma = float(np.sqrt((shares * (centres - offset - electrons * gain) ** 2).sum() / counts.sum()))
+    misfit = np.abs(density.sum(axis=1) / density.sum() - counts / counts.sum()).sum()
+    if misfit > 0.1 + np.sqrt(len(counts) / counts.sum()) or sigma > 0.35 * gain:
+        return None
+    return ElectronPeaks(gain, sigma / float(np.sqrt(leverage)), sigma)

@@ -1,0 +1,175 @@
+"""CCD frames, from FITS files (plain or tile-compressed) or from arrays."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lowcount.core.errors import BadValueError, InputError, TooLargeError, UnreadableFileError
+from lowcount.core.files import PathLike, expand
+from lowcount.tritium.headers import Keywords, Timing
+
+Pixels: TypeAlias = NDArray[np.float32]
+
+MAX_VALUES_PER_FRAME = 500_000_000
+MIN_SIDE_PX = 16
+_SUFFIXES = (".fits", ".fit", ".fts", ".fz", ".fits.gz")
+_NOT_AMPLIFIERS = {"MASK", "BPM", "DQ", "ERR", "ERROR", "VAR", "VARIANCE", "IVAR", "UNCERT", "WEIGHT"}
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """One amplifier's pixels in ADU, as (row, column), with what the header says about them."""
+
+    hdu: int
+    pixels: Pixels
+    gains_adu_per_e: tuple[float, ...] = ()
+    active_columns: tuple[int, int] | None = None
+    active_rows: tuple[int, int] | None = None
+    overscan_columns: tuple[int, int] | None = None
+    saturation_adu: float = math.inf
+    samples: int = 1
+    binned: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One exposure: an image for each amplifier."""
+
+    source: str
+    images: tuple[Image, ...]
+    timing: Timing | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        *amplifiers: ArrayLike,
+        exposure_s: float | None = None,
+        gain_adu_per_e: float | None = None,
+        source: str = "array",
+    ) -> Frame:
+        """A frame with one 2-D array for each amplifier. They are numbered from 1, as extensions of a file are."""
+        for name, value in (("exposure_s", exposure_s), ("gain_adu_per_e", gain_adu_per_e)):
+            if value is not None and not 0 < value < math.inf:
+                raise BadValueError(f"{name} is {value}", "Give a positive number", source)
+        arrays = [np.ascontiguousarray(amplifier, dtype=np.float32) for amplifier in amplifiers]
+        if not arrays or any(array.ndim != 2 or min(array.shape) < MIN_SIDE_PX for array in arrays):
+            mend = f"Give 2-D arrays of at least {MIN_SIDE_PX} x {MIN_SIDE_PX} pixels"
+            raise BadValueError("this is not an image", mend, source)
+        gains = (gain_adu_per_e,) if gain_adu_per_e else ()
+        images = tuple(Image(hdu, array, gains) for hdu, array in enumerate(arrays, 1))
+        return cls(source, images, Timing(exposure_s) if exposure_s else None)
+
+
+FrameLike: TypeAlias = PathLike | Frame | NDArray[Any]
+Frames: TypeAlias = FrameLike | Iterable[FrameLike]
+"""Files, folders, Frames or 2-D arrays, alone or several. A 3-D array is a stack of one-amplifier frames."""
+
+
+def list_frames(frames: Frames, label: str = "array") -> list[Path | Frame]:
+    """The frames one by one, with folders opened but no file read yet."""
+    is_single = isinstance(frames, str | os.PathLike | Frame) or (isinstance(frames, np.ndarray) and frames.ndim < 3)
+    members: list[Any] = [frames] if is_single else list(frames)  # type: ignore[arg-type]
+    if not members:
+        raise BadValueError("no frames were given", "Name at least one file or folder")
+    paths = [member for member in members if isinstance(member, str | os.PathLike)]
+    in_memory = [
+        member if isinstance(member, Frame) else Frame.from_arrays(member, source=f"{label} {number}")
+        for number, member in enumerate(members, 1)
+        if not isinstance(member, str | os.PathLike)
+    ]
+    return [*expand(paths, _is_fits), *in_memory]
+
+
+def read_frame(path: PathLike, hdus: Sequence[int] | None = None) -> Frame:
+    """Read the images of a FITS file, or only those in `hdus`. Raw skipper samples are averaged."""
+    from astropy.io import fits
+
+    try:
+        with Path(path).open("rb") as stream, fits.open(stream, memmap=False) as file:
+            numbers = [number for number, hdu in enumerate(file) if _is_amplifier(hdu)]
+            numbers = chosen_hdus(numbers, hdus, path)
+            values = sum(math.prod(file[number].shape) for number in numbers)
+            if values > MAX_VALUES_PER_FRAME:
+                cause = f"the frame has {values:,} values, and the limit is {MAX_VALUES_PER_FRAME:,}"
+                raise TooLargeError(cause, "Average its samples, or choose fewer hdus in the set-up", path)
+            keywords = [Keywords(file[number].header, file[0].header) for number in numbers]
+            images = tuple(_image(n, file[n].data, keys, path) for n, keys in zip(numbers, keywords, strict=True))
+            return Frame(str(path), images, next(filter(None, (keys.timing() for keys in keywords)), None))
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Astropy reports damage by many kinds of exception
+        if isinstance(error, OSError) and error.strerror and error.filename:
+            raise UnreadableFileError(f"cannot be opened ({error.strerror})", "Check the path", path) from error
+        cause = "this is not a FITS file, or it is cut short or damaged" if Path(path).stat().st_size else "the file is empty"
+        raise UnreadableFileError(cause, "Give a whole .fits or .fz frame", path) from error
+
+
+def chosen_hdus(present: Sequence[int], wanted: Sequence[int] | None, source: PathLike) -> list[int]:
+    """The HDUs to analyse, all of which must be there."""
+    if not present:
+        raise UnreadableFileError("the file holds no image", "Give a CCD frame", source)
+    if missing := sorted(set(wanted or ()) - set(present)):
+        raise BadValueError(f"HDU {missing[0]} is not an image", f"Choose the set-up's hdus from {list(present)}", source)
+    return [number for number in present if wanted is None or number in wanted]
+
+
+def _is_fits(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES) and not path.name.startswith(".")
+
+
+def _is_amplifier(hdu: Any) -> bool:
+    sides = sorted(hdu.shape) if hdu.is_image else []
+    return len(sides) >= 2 and sides[-2] >= MIN_SIDE_PX and hdu.name.upper() not in _NOT_AMPLIFIERS
+
+
+def _image(hdu: int, data: NDArray[Any], keywords: Keywords, path: PathLike) -> Image:
+    full_scale = np.iinfo(data.dtype).max if data.dtype.kind in "iu" else math.inf
+    active, overscan = keywords.section("DATASEC", "TRIMSEC"), keywords.section("BIASSEC")
+    pixels = _average_samples(np.squeeze(data), keywords)
+    if pixels.ndim != 2 or min(pixels.shape) < MIN_SIDE_PX:
+        cause = f"HDU {hdu} has the shape {data.shape}, which is neither an image nor NSAMP samples of one"
+        raise UnreadableFileError(cause, "Save one frame in each file", path)
+    if active and (active[0][1] > pixels.shape[1] or active[1][1] > pixels.shape[0]):
+        active = overscan = None  # left over from before the image was trimmed
+    beside_active = overscan and overscan[0][1] <= pixels.shape[1] and not (active and overscan[0] == active[0])
+    return Image(
+        hdu,
+        np.ascontiguousarray(pixels, dtype=np.float32),
+        keywords.gains_adu_per_e(),
+        active_columns=active[0] if active else None,
+        active_rows=active[1] if active else None,
+        overscan_columns=overscan[0] if overscan and beside_active else None,
+        saturation_adu=keywords.number("SATURATE") or full_scale,
+        samples=keywords.samples(),
+        binned=keywords.binned(),
+    )
+
+
+def _average_samples(data: NDArray[Any], keywords: Keywords) -> NDArray[Any]:
+    """Average a skipper's samples, which lie along a third axis or side by side in each row."""
+    samples = keywords.samples()
+    if data.ndim == 3 and samples in (data.shape[0], data.shape[2]):
+        return data.mean(axis=0 if data.shape[0] == samples else 2)
+    if data.ndim != 2 or samples == 1 or data.shape[1] % samples:
+        return data
+    grouped = data.reshape(len(data), -1, samples)
+    columns = keywords.number("NCOL", "NCOLS")
+    return grouped.mean(axis=2) if columns == grouped.shape[1] or _changes_between_groups(grouped) else data
+
+
+def _changes_between_groups(grouped: NDArray[Any]) -> bool:
+    """Whether charge changes only from one group of values to the next, as it does in raw samples."""
+    if grouped.shape[1] < MIN_SIDE_PX:
+        return False
+    between = np.abs(grouped[:, 1:, 0].astype(np.float64) - grouped[:, :-1, -1])
+    within = np.abs(grouped[:, 1:, -1].astype(np.float64) - grouped[:, 1:, -2])
+    large = 8 * np.nanmedian(within)
+    return bool((between > large).sum() > 5 * (within > large).sum() + 10)
