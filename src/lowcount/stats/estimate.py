@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 COUNTING = "counting"
 BLANK_COUNTING = "blank counting"
 """The two entries of a budget that make up the counting uncertainty."""
+BLANK_VARIATION = "blank variation"
+MISMATCH = "model mismatch"
 
 
 @dataclass(frozen=True)

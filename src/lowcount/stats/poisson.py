@@ -16,9 +16,7 @@ from scipy import special
 
 from lowcount.core.arrays import Floats
 from lowcount.stats.design import Design, Information, Term
-from lowcount.stats.estimate import COUNTING, Estimate, Variance
-
-MISMATCH = "model mismatch"
+from lowcount.stats.estimate import COUNTING, MISMATCH, Estimate, Variance
 
 _MAX_STEPS = 60
 _STRONG_SIGMAS = 5.0
@@ -78,7 +76,7 @@ def fit_poisson(
             break
         if converged:
             break
-    return Fit(counts, design, values, expected, floor, dispersion, converged)
+    return Fit(counts, design, values, expected, offset, floor, dispersion, converged)
 
 
 def deviance(counts: Floats, expected: Floats, floor: Floats | float) -> Floats:
@@ -96,6 +94,7 @@ class Fit:
     design: Design
     parameters: Floats
     expected: Floats
+    offset: Floats | float
     floor: Floats | float
     dispersion: Floats | float
     converged: bool
@@ -114,10 +113,25 @@ class Fit:
         """The Fisher information at the maximum, constraints included."""
         return Information(self.design, 1 / self.variance)
 
+    @cached_property
+    def _additive_counts(self) -> Floats:
+        return self.offset + self.design.predict(self.parameters * self.design.additive)
+
     def covariance(self, term: str) -> Floats:
         """The covariance of a term's values, with every other parameter left to vary."""
         span = self.design.slices[term]
         return self.information.inverse_columns(span)[span]
+
+    def propagated(self, slopes: Mapping[str, Floats]) -> Floats:
+        """The covariance of quantities that depend on the parameters: each term's slopes are values by quantities."""
+        stacked = np.zeros((self.design.size, next(iter(slopes.values())).shape[1]))
+        for term, slope in slopes.items():
+            stacked[self.design.slices[term]] = slope
+        return stacked.T @ self.information.solve(stacked)
+
+    def added_by(self, *terms: str) -> Floats:
+        """The counts that some terms add to each bin."""
+        return sum(self.design.terms[term].columns @ self[term] for term in terms)
 
     def pull(self, term: str) -> float:
         """The chi-square of a term's values against their constraint."""
@@ -159,6 +173,7 @@ class Fit:
         additive = noise + sum(part for (name, _), part in parts.items() if not design.terms[name].proportional)
         if value > _STRONG_SIGMAS * np.sqrt(additive) and value > 2 * np.sqrt(noise + sum(parts.values())):
             # A strong signal has shaped the weights of this fit, so find those of a sample without it.
+            null = np.maximum(self._additive_counts - value * signal, np.maximum(self.offset, self.floor))
             information = Information(design, 1 / (null * self.dispersion), additive_only=True)
             sensitivity = information.inverse_columns(np.array([target]))[:, 0]
             per_count = design.predict(sensitivity) * information.weights

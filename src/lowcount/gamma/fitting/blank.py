@@ -1,0 +1,80 @@
+"""What a fitted blank predicts for a sample's spectrum, per live second."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.gamma.fitting.bins import Spline
+from lowcount.gamma.fitting.search import Areas
+from lowcount.gamma.fitting.shape import Shape
+
+RADON_PROGENY = ("Pb-214", "Bi-214")
+RADON_VARIATION = 1.0
+"""Radon in a laboratory's air commonly doubles or halves from one day to the next."""
+OTHER_VARIATION = 0.07
+"""The rest of the blank changes little, but a sample shields some of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Blank:
+    """The peaks and the continuum of a blank, with the uncertainty that its counts leave."""
+
+    energy_kev: Floats
+    broadening_kev: Floats
+    rate: Floats
+    rate_covariance: Floats
+    source: tuple[str, ...]
+    """What each peak is from, or an empty name."""
+    shape: Shape
+    spline: Spline
+    coefficients: Floats
+    coefficient_covariance: Floats
+    leftover: Areas
+    """The rate of a further peak at each of the blank's bins."""
+    radon_variation: float = RADON_VARIATION
+
+    def covariances(self) -> tuple[Floats, Floats]:
+        """The covariance of the peaks' rates in another count: from the blank's own counts, and from real change."""
+        source = np.array(self.source, dtype=str)
+        radon = np.isin(source, RADON_PROGENY) * self.rate
+        same = (source[:, None] == source) & (source != "") | np.eye(len(source), dtype=bool)
+        change = np.outer(self.rate, self.rate) * OTHER_VARIATION**2 * (0.7 * same + 0.3 * np.eye(len(source)))
+        return self.rate_covariance, change + np.outer(radon, radon) * self.radon_variation**2
+
+    def continuum(self, energy_kev: Floats) -> Floats:
+        """The rate per keV outside peaks."""
+        return self._per_kev(energy_kev) @ self.coefficients
+
+    def continuum_covariance(self, energy_kev: Floats) -> Floats:
+        """Its covariance from the blank's counts. Outside the blank's range the continuum is as good as unknown."""
+        basis = self._per_kev(energy_kev)
+        low, high = self.shape.energy_kev(self.spline.knots[[0, -1]])
+        outside = (energy_kev < low - 5) | (energy_kev > high + 5)
+        return basis @ (basis @ self.coefficient_covariance).T + np.diag(outside * (basis @ self.coefficients) ** 2)
+
+    def _per_kev(self, energy_kev: Floats) -> Floats:
+        channel = self.shape.channel(energy_kev)
+        kev_per_channel = self.shape.energy_kev(channel + 0.5) - self.shape.energy_kev(channel - 0.5)
+        return self.spline.basis(channel) * (1 / kev_per_channel)[:, None]
+
+    def with_traces(self, energy_kev: Floats) -> Blank:
+        """Add the peaks at these energies that the blank hints at, too weakly for a blind search to have found them."""
+        channel = self.shape.channel(energy_kev)
+        rate, sigma = (np.interp(channel, self.spline.bins.centres, column) for column in self.leftover)
+        known = np.abs(energy_kev[:, None] - self.energy_kev).min(axis=1, initial=np.inf) < self.shape.sigma_kev(energy_kev)
+        new = np.flatnonzero((rate > 2 * sigma) & ~known)
+        if not len(new):
+            return self
+        covariance = np.pad(self.rate_covariance, (0, len(new)))
+        covariance[-len(new) :, -len(new) :] = np.diag(sigma[new] ** 2)
+        return replace(
+            self,
+            energy_kev=np.append(self.energy_kev, energy_kev[new]),
+            broadening_kev=np.append(self.broadening_kev, np.zeros(len(new))),
+            rate=np.append(self.rate, rate[new]),
+            rate_covariance=covariance,
+            source=self.source + ("",) * len(new),
+        )

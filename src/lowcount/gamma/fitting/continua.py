@@ -1,0 +1,111 @@
+"""The Compton continuum as a measure of activity: the sources' own continua, and how far the truth may stray."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.gamma.fitting.blank import RADON_PROGENY
+from lowcount.gamma.fitting.model import Model
+from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, GRID_KEV
+from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
+from lowcount.stats import Term
+from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
+
+BLANK_CONTINUUM_VARIATION = 0.07
+UNKNOWN_PEAK_VARIATION = 0.5
+"""An unexplained peak may come from outside the sample, where more of its photons scatter on the way."""
+
+
+def per_decay(model: Model, edges_kev: Floats) -> Floats:
+    """Bins by sources: the continuum of one decay, at the efficiency that the source's peaks have in the model."""
+    columns = np.zeros((len(edges_kev) - 1, len(model.decays)))
+    for index, name in enumerate(model.decays):
+        if name not in BACKGROUND_SOURCES:
+            columns[:, index] = np.diff(np.interp(edges_kev, DEPOSIT_EDGES_KEV, model.templates.continuum(name)))
+    return columns if model.efficiency is None else columns * np.exp(_source_modes(model) @ model.efficiency)
+
+
+def efficiency_columns(model: Model) -> Floats:
+    """Bins by the efficiency's deviations: a continuum rises and falls with its peaks."""
+    decays = np.fromiter(model.decays.values(), float)
+    return (per_decay(model, model.edges_kev) * decays) @ _source_modes(model)
+
+
+def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
+    """The sources' continua per decay, the blank's continuum, and the terms that let the sum stray from them."""
+    trust, spline = model.continuum_uncertainty, model.spline
+    assert trust is not None
+    decays, by_source = np.fromiter(model.decays.values(), float), per_decay(model, model.edges_kev)
+    unknown = _of_unexplained(model)
+    blank = model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s if model.blank else 0.0
+
+    energy = np.maximum(model.shape.energy_kev(spline.anchors), 5.0)
+    counts_per_rate = model.live_s * np.interp(energy, model.centres_kev, np.diff(model.edges_kev) / model.bins.widths)
+    own, unexplained = (_level(model, part) for part in (by_source @ np.abs(decays), unknown))
+    # Scattering in what surrounds the sample, which no drawing holds in full, lands below about 250 keV.
+    own_spread = own * trust * (1 + (130 / energy) ** 2)
+    mismatch = _straying(energy, own_spread) + _straying(energy, unexplained * UNKNOWN_PEAK_VARIATION)
+    mismatch += np.diag((0.02 * trust * np.sqrt(_level(model, model.bins.rough_continuum))) ** 2)
+    causes = {MISMATCH: mismatch}
+    if model.blank:
+        level = np.abs(model.blank.continuum(energy)) * counts_per_rate
+        scatter = BLANK_CONTINUUM_VARIATION * trust / (model.templates.continuum_uncertainty or trust)
+        causes[BLANK_VARIATION] = _straying(energy, level * scatter * (1 + (100 / energy) ** 2))
+        causes[BLANK_VARIATION] += _straying(energy, _radon_rate(model, energy) * counts_per_rate, rough=0.1)
+        causes[BLANK_COUNTING] = model.blank.continuum_covariance(energy) * np.outer(counts_per_rate, counts_per_rate)
+    else:  # anything up to a few times what a large detector sees without a shield
+        causes[BLANK_VARIATION] = _straying(energy, 2 * (120 / np.hypot(energy, 90)) ** 1.7 * counts_per_rate, rough=0.5)
+    terms = [
+        Term("continuum", spline.columns, causes),
+        Term("continua", by_source * decays, trust, cause=MISMATCH, proportional=True),
+    ]
+    return by_source, blank + unknown, terms
+
+
+def _straying(energy_kev: Floats, spread: Floats, rough: float = 0.3) -> Floats:
+    """The covariance of a curve that may be off by `spread`: mostly as a whole or smoothly, and a little roughly."""
+    distance = np.log(energy_kev)[:, None] - np.log(energy_kev)
+    correlation = 0.3 + 0.7 * np.exp(-0.5 * (distance / 0.5) ** 2) + rough**2 * np.eye(len(spread))
+    return correlation * np.outer(spread, spread)
+
+
+def _level(model: Model, by_bin: Floats) -> Floats:
+    """The mean counts per channel under each of the spline's coefficients."""
+    columns = model.spline.columns
+    return (by_bin / model.bins.widths) @ columns / columns.sum(axis=0)
+
+
+def _source_modes(model: Model) -> Floats:
+    lines = model.lines
+    weights = (lines.source == np.arange(len(model.decays))[:, None]) * lines.per_decay * lines.energy_kev**1.5
+    return weights @ lines.modes / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+
+
+def _of_unexplained(model: Model) -> Floats:
+    """The continuum that goes with the free peaks, and with those of the surroundings, if they are photons."""
+    lines, names = model.lines, list(model.decays)
+    outside = np.isin(lines.source, [index for index, name in enumerate(names) if name in BACKGROUND_SOURCES])
+    area = lines.per_decay * np.fromiter(model.decays.values(), float)[lines.source]
+    energy = np.append(model.peaks.energy_kev, lines.energy_kev[outside])
+    area = np.append(model.peaks.area, area[outside])
+    kept = (energy > 50) & (energy < GRID_KEV[-1]) & (area > 1e-3 * area.max(initial=0))
+    if not kept.any():
+        return np.zeros(len(model.centres_kev))
+    response = model.templates.response
+    summed = (area[kept] / response.peak_at(energy[kept])) @ response.continuum_at(energy[kept])
+    return np.diff(np.interp(model.edges_kev, DEPOSIT_EDGES_KEV, np.append(0, np.cumsum(summed))))
+
+
+def _radon_rate(model: Model, energy_kev: Floats) -> Floats:
+    """The rate per keV of the continuum that comes and goes with the radon in the blank."""
+    assert model.blank is not None
+    rate = np.zeros(len(energy_kev))
+    for name in RADON_PROGENY:
+        template = model.templates[name]
+        row = np.argmax(template.merit)
+        main = np.abs(model.blank.energy_kev - template.energy_kev[row]) < 0.3
+        per_kev = np.diff(model.templates.continuum(name)) / np.diff(DEPOSIT_EDGES_KEV)
+        decays_per_s = max(model.blank.rate[main].sum(), 0) / template.per_decay[row]
+        rate += decays_per_s * np.interp(energy_kev, DEPOSIT_EDGES_KEV[1:], per_kev)
+    return rate * model.blank.radon_variation

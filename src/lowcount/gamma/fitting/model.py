@@ -1,0 +1,170 @@
+"""What a spectrum is taken to hold: nuclides, free peaks, the blank and a continuum, at their current values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from lowcount.core.arrays import Bools, Floats, Ints
+from lowcount.gamma.fitting.bins import Bins, Spline
+from lowcount.gamma.fitting.blank import Blank
+from lowcount.gamma.fitting.search import PeakFilter
+from lowcount.gamma.fitting.shape import Shape
+from lowcount.gamma.response.templates import Kind, Templates
+
+CHANNEL_SCATTER = 0.0015
+PEAK_SCATTER = 0.01
+"""No fit describes single bins better than this: channels differ in width, and peaks are not quite their formula."""
+
+
+class FreePeaks(NamedTuple):
+    """Peaks that belong to no source in the model. `log_width` is relative to the detector's own peaks."""
+
+    energy_kev: Floats
+    area: Floats
+    log_width: Floats
+    odd: Bools
+    """Whether the peak has shown a width of its own, as a pulser or a close doublet does."""
+
+    @classmethod
+    def at(cls, energy_kev: Floats, area: Floats) -> FreePeaks:
+        return cls(energy_kev, area, np.zeros(len(area)), np.zeros(len(area), dtype=bool))
+
+    def only(self, kept: Bools) -> FreePeaks:
+        return FreePeaks(self.energy_kev[kept], self.area[kept], self.log_width[kept], self.odd[kept])
+
+    def joined(self, other: FreePeaks) -> FreePeaks:
+        return FreePeaks(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
+
+
+class SourceLines(NamedTuple):
+    """The lines of the model's sources that this spectrum could show."""
+
+    source: Ints
+    row: Ints
+    """In the source's template."""
+    energy_kev: Floats
+    per_decay: Floats
+    broadening_kev: Floats
+    energy_uncertainty_kev: Floats
+    nuclear_uncertainty: Floats
+    model_uncertainty: Floats
+    modes: Floats
+    """Lines by the efficiency's independent deviations: the change in log area."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The state of an analysis. Each fit starts from one model and ends in the next."""
+
+    spline: Spline
+    shape: Shape
+    expected_shape: Shape
+    peak_filter: PeakFilter
+    live_s: float
+    templates: Templates
+    expected: Floats
+    continuum: Floats
+    """The counts in each bin, in all and outside peaks."""
+    peaks: FreePeaks
+    decays: Mapping[str, float] = field(default_factory=dict)
+    """By source: how many of its decays fell in the live time."""
+    efficiency: Floats | None = None
+    """The values of the efficiency's independent deviations."""
+    blank: Blank | None = None
+    continuum_uncertainty: float | None = None
+    """How far the sources' continua are trusted. With None they are left out, and only peaks count."""
+    unsettled: float = 0.0
+    """How far peaks may still be from their right place and size, as a fraction. It damps the first fits."""
+    misfit: Floats | float = 1.0
+    """By how many times the last fit's residuals exceeded their variance, where they clearly did."""
+    pile_up: Floats | None = None
+    """The counts in each bin if every pulse were the chance sum of two."""
+
+    @property
+    def bins(self) -> Bins:
+        return self.spline.bins
+
+    @cached_property
+    def edges_kev(self) -> Floats:
+        return self.shape.edges_kev[self.bins.edges]
+
+    @cached_property
+    def centres_kev(self) -> Floats:
+        return (self.edges_kev[1:] + self.edges_kev[:-1]) / 2
+
+    def dispersion(self, unsettled: float = 0.0) -> Floats:
+        """The variance of each bin over its Poisson variance."""
+        expected = np.maximum(self.expected, 1e-9)
+        in_peaks = np.clip(expected - self.continuum, 0, expected)
+        nearby = ndimage.maximum_filter1d(in_peaks, 3) * unsettled * (expected > 20)
+        return 1 + ((CHANNEL_SCATTER * expected) ** 2 + (PEAK_SCATTER * in_peaks) ** 2 + nearby**2) / expected
+
+    @cached_property
+    def floor(self) -> Floats:
+        """The least variance that a bin is given, however low the fit runs."""
+        return 0.4 * np.minimum(self.bins.rough_continuum, 1.0)
+
+    def noise(self, energy_kev: Floats) -> Floats:
+        """The scatter that the continuum gives to the area of a peak at each energy."""
+        per_kev = np.interp(energy_kev, self.centres_kev, np.maximum(self.continuum, self.floor) / np.diff(self.edges_kev))
+        return np.sqrt(per_kev * 4.5 * self.shape.sigma_kev(energy_kev))
+
+    def covers(self, energy_kev: Floats, margin_sigmas: float = 2.0) -> Bools:
+        """Whether peaks at these energies lie within the fitted range."""
+        margin = margin_sigmas * self.shape.sigma_kev(energy_kev)
+        return (energy_kev > self.edges_kev[0] + margin) & (energy_kev < self.edges_kev[-1] - margin)
+
+    def main_line(self, source: str) -> int | None:
+        """The row of the source's best line in the fitted range: a gamma ray wherever there is a fair one."""
+        template = self.templates[source]
+        merit = template.merit * self.covers(template.energy_kev)
+        return int(np.argmax(merit)) if merit.max(initial=0) > 1e-14 else None
+
+    def with_sources(self, decays: Mapping[str, float]) -> Model:
+        """This model with further sources, at these first values."""
+        added = {name: value for name, value in decays.items() if name not in self.decays and self.main_line(name) is not None}
+        return replace(self, decays={**self.decays, **added})
+
+    def without(self, sources: Iterable[str]) -> Model:
+        gone = set(sources)
+        return replace(self, decays={name: value for name, value in self.decays.items() if name not in gone})
+
+    @cached_property
+    def lines(self) -> SourceLines:
+        """The lines that are strong enough to matter here, or are among the best that their source has."""
+        modes = self.templates.modes
+        deviation = np.zeros(modes.shape[1]) if self.efficiency is None else self.efficiency
+        whole, real = np.empty(0, dtype=np.int64), np.empty(0)
+        parts = [SourceLines(whole, whole, real, real, real, real, real, real, np.empty((0, len(deviation))))]
+        for index, (name, decays) in enumerate(self.decays.items()):
+            template = self.templates[name]
+            merit = template.per_decay / self.noise(template.energy_kev) * self.covers(template.energy_kev, -2)
+            best = merit[template.kind == Kind.GAMMA].max(initial=0) or merit.max()
+            row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best))
+            line_modes = template.sensitivity[row] @ modes
+            own = np.hypot(template.model_uncertainty[row], self.templates.line_uncertainty)
+            nuclear = template.nuclear_uncertainty[row]
+            if self.templates.relative:  # the main line's area is the measure, and the others are tied to it
+                main = self.main_line(name)
+                line_modes -= template.sensitivity[main] @ modes
+                own, nuclear = own * (row != main), nuclear * (row != main)
+            parts.append(
+                SourceLines(
+                    source=np.full(len(row), index),
+                    row=row,
+                    energy_kev=template.energy_kev[row],
+                    per_decay=template.per_decay[row] * np.exp(np.clip(line_modes @ deviation, -12, 6)),
+                    broadening_kev=template.broadening_kev[row],
+                    energy_uncertainty_kev=template.energy_uncertainty_kev[row],
+                    nuclear_uncertainty=nuclear,
+                    model_uncertainty=own,
+                    modes=line_modes,
+                )
+            )
+        return SourceLines(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -1,0 +1,188 @@
+"""The first look at a spectrum: every peak fitted by itself, on an energy scale that the peaks confirm."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial.polynomial import polyval
+from scipy import fft
+
+from lowcount.core.arrays import Floats
+from lowcount.core.errors import MismatchError, UnusableDataError
+from lowcount.gamma.fitting import alignment
+from lowcount.gamma.fitting.bins import Bins, Spline, live_channels
+from lowcount.gamma.fitting.catalogue import Catalogue, catalogue
+from lowcount.gamma.fitting.evidence import evidence_of, new_peaks
+from lowcount.gamma.fitting.fitted import Fitted, settle
+from lowcount.gamma.fitting.identification import Evidence
+from lowcount.gamma.fitting.model import FreePeaks, Model
+from lowcount.gamma.fitting.search import PEAK_SIGMAS, PeakFilter, measure_widths
+from lowcount.gamma.fitting.shape import SCALE, Shape
+from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.spectrum import Spectrum
+
+LOWEST_KEV = 20.0
+_CONVINCING = 12.0
+"""The score that a scale needs to overrule the one that was expected, and its lead over any other."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A spectrum's free peaks on its final scale."""
+
+    spectrum: Spectrum
+    fitted: Fitted
+    catalogue: Catalogue
+    flags: tuple[str, ...]
+
+
+def survey(
+    spectrum: Spectrum,
+    templates: Templates,
+    calibrated: Shape | None = None,
+    expected: Collection[str] = (),
+    certain: bool = False,
+    lowest_kev: float = LOWEST_KEV,
+) -> Survey:
+    """Find the peaks and the scale. The `expected` nuclides are `certain` to be there in a standard."""
+    live_s = spectrum.live_s or 1.0
+    library = catalogue(templates).for_count(spectrum.real_s or live_s)
+    hinted = library.expecting(expected, 0.3 if certain else 0.005)
+    if calibrated:
+        fitted, flags = _realigned(spectrum, templates, calibrated, hinted, lowest_kev)
+    else:
+        shape, flags = _found(spectrum, templates, hinted, certain)
+        fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
+    return Survey(spectrum, fitted, library, flags)
+
+
+def _found(spectrum: Spectrum, templates: Templates, library: Catalogue, certain: bool) -> tuple[Shape, tuple[str, ...]]:
+    """The scale of a spectrum that comes with no calibration."""
+    stated = _stated_edges_kev(spectrum)
+    usable = stated is not None and 60 < stated[-1] < 15_000
+    shape = Shape.typical(stated if stated is not None and usable else np.linspace(0, 2500, spectrum.channels + 1))
+    shape = measure_widths(spectrum.counts, shape, *live_channels(spectrum.counts))
+    fitted = _free_peaks(spectrum, templates, shape, -np.inf)
+    evidence, shape = evidence_of(fitted), fitted.model.shape
+    best = alignment.align(evidence, shape, library, alignment.FROM_FILE, anything=False) if usable else None
+    if best is None or not _explains_most(best, evidence):
+        anywhere = alignment.align(evidence, shape, library, alignment.FROM_FILE if usable else (), anything=True)
+        lead = min(anywhere.score - max(best.score if best else 0.0, 0.0), anywhere.margin)
+        convincing = lead > 2.0 if certain else lead > _CONVINCING and _explains_most(anywhere, evidence, 0.3)
+        if convincing or (best and anywhere.score > best.score and _near(anywhere.shape, shape)):
+            best = anywhere
+    if best is None:
+        mend = "Give a calibration with --calibration, or the scale with --energy-scale"
+        raise UnusableDataError("it has no energy scale, and its peaks are too few to find one", mend, spectrum.source)
+    flags: tuple[str, ...] = ()
+    if not best.proposals:
+        flags = ("No known peak confirms the file's energy scale.",)
+    elif usable and not _near(best.shape, shape):
+        flags = ("The file's energy scale does not fit its peaks, and was replaced.",)
+    return best.shape.changed(best.shape.parameters, Shape.typical(best.shape.edges_kev).covariance), flags
+
+
+def _realigned(
+    spectrum: Spectrum, templates: Templates, calibrated: Shape, library: Catalogue, lowest_kev: float
+) -> tuple[Fitted, tuple[str, ...]]:
+    """The calibration's scale, moved by the drift that the spectrum's peaks show."""
+    shape = _on_channels(calibrated, spectrum).drifting()
+    fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
+    evidence = evidence_of(fitted)
+    best = alignment.align(evidence, fitted.model.shape, library, alignment.CALIBRATED, anything=False)
+    mend = "Use the calibration of the detector and the settings that it was counted with"
+    if not _explains_most(best, evidence):
+        try:
+            own, _ = _found(spectrum, templates, library, certain=False)
+        except UnusableDataError:
+            own = shape
+        if not _near(own, shape, 0.05) and (best.score < _CONVINCING or _stated_edges_kev(spectrum) is None):
+            per_channel = [np.diff(scale.edges_kev).mean() for scale in (own, shape)]
+            cause = "it has {:.4g} keV per channel, and the calibration {:.4g}".format(*per_channel)
+            raise MismatchError(cause, mend, spectrum.source)
+    flags = () if best.proposals else ("No known peak confirms the energy scale, so a gain drift would go unseen.",)
+    model = fitted.updated
+    moved, expected = (_on_scale(other, best.shape) for other in (model.shape, shape))
+    peaks = model.peaks._replace(energy_kev=moved.energy_kev(model.shape.channel(model.peaks.energy_kev)))
+    return Fitted.of(replace(model, shape=moved, expected_shape=expected, peaks=peaks)), flags
+
+
+def _on_scale(shape: Shape, scale: Shape) -> Shape:
+    parameters = shape.parameters.copy()
+    parameters[SCALE] = scale.parameters[SCALE]
+    return shape.changed(parameters)
+
+
+def _on_channels(shape: Shape, spectrum: Spectrum) -> Shape:
+    """A calibrated shape for another number of channels: over the same range, unless the file says they are the same."""
+    if spectrum.channels == shape.channels:
+        return shape
+    same_range = Shape(channels=spectrum.channels, parameters=shape.parameters, covariance=shape.covariance)
+    stated = _stated_edges_kev(spectrum)
+    if stated is not None and spectrum.channels < shape.channels:
+        cut_short = shape.with_edges(shape.edges_kev[: spectrum.channels + 1])
+        return min(same_range, cut_short, key=lambda option: abs(option.edges_kev[-1] - stated[-1]))
+    return same_range
+
+
+def _stated_edges_kev(spectrum: Spectrum) -> Floats | None:
+    coefficients = spectrum.energy_coefficients
+    return None if coefficients is None else polyval(np.arange(spectrum.channels + 1) - 0.5, coefficients)
+
+
+def _near(one: Shape, other: Shape, share: float = 0.01) -> bool:
+    return bool(np.abs(one.edges_kev - other.edges_kev).max() < share * other.edges_kev[-1])
+
+
+def _explains_most(best: alignment.Alignment, evidence: Evidence, share: float = 0.55) -> bool:
+    clearest = evidence.brightest(8)
+    matched = np.concatenate([[], *(proposal.peaks for proposal in best.proposals)])
+    return best.score > 0 and np.isin(clearest[:2], matched).any() and np.isin(clearest, matched).mean() > share
+
+
+def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_kev: float) -> Fitted:
+    """Search for peaks, fit them with the width and tails that they share, and search the residuals."""
+    first, stop = live_channels(spectrum.counts)
+    first = max(first, int(np.searchsorted(shape.edges_kev, lowest_kev)))
+    bins = Bins.of(spectrum.counts, shape, first, stop) if stop - first > 30 else None
+    if bins is None or len(bins.counts) < 30:
+        raise UnusableDataError("too few of its channels are in use", "Check that it is a whole spectrum", spectrum.source)
+    smoothed = np.convolve(bins.counts, [0.25, 0.5, 0.25], "same")
+    expected = np.where(smoothed > 2 * bins.rough_continuum + 2, smoothed, bins.rough_continuum)
+    model = Model(
+        spline=Spline.for_counts(bins, shape),
+        shape=shape,
+        expected_shape=shape,
+        peak_filter=PeakFilter.of(bins, shape, 3.5),
+        live_s=spectrum.live_s or 1.0,
+        templates=templates,
+        expected=expected,
+        continuum=bins.rough_continuum,
+        peaks=FreePeaks.at(np.empty(0), np.empty(0)),
+        unsettled=0.1,
+    )
+    variance = np.maximum(bins.rough_continuum, np.minimum(expected, bins.counts - 3)) * model.dispersion()
+    found = PeakFilter.of(bins, shape, 1.7)(bins.counts, variance)
+    at, offset = found.maxima()
+    energy = model.centres_kev[at] + offset * np.diff(model.edges_kev)[at]
+    peaks = FreePeaks.at(energy, found.area[at]).only(model.covers(energy, 4))
+    fitted = settle(replace(model, peaks=peaks, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.2)
+    model = fitted.updated
+    kept = model.peaks.area > (PEAK_SIGMAS - 2) * fitted.peak_sigmas
+    more = new_peaks(fitted, 1.5 * PEAK_SIGMAS)
+    if kept.all() and not len(more.area):
+        return fitted
+    return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.2)
+
+
+def _pile_up(spectrum: Spectrum, model: Model) -> Floats | None:
+    """The spectrum of chance sums of two pulses, where there are enough of them to see."""
+    total = spectrum.counts.sum()
+    if spectrum.live_s is None or total**2 / spectrum.live_s < 1e8:
+        return None
+    edges = np.linspace(0, model.edges_kev[-1], spectrum.channels + 1)
+    single = np.diff(np.interp(edges, model.shape.edges_kev, np.append(0, np.cumsum(spectrum.counts))))
+    double = fft.irfft(fft.rfft(single, 2 * len(single)) ** 2)[: len(single)] / total
+    return np.diff(np.interp(model.edges_kev, edges + edges[1] / 2, np.append(0, np.cumsum(np.maximum(double, 0)))))
