@@ -81,7 +81,9 @@ def _front_and_side(layers: Any) -> Any:
 
 def typical_detector(relative_efficiency_percent: float) -> dict[str, Any]:
     """The `[detector]` table of a usual p-type coaxial detector with this relative efficiency."""
-    size_mm = 18.6 * relative_efficiency_percent ** (1 / 3)
+    # Fitted to this engine's peak efficiency at 1332 keV and 25 cm, where 100 % is 1.2e-3 (IEEE Std 325).
+    log_percent = math.log(relative_efficiency_percent)
+    size_mm = math.exp(3.2637 + 0.1630 * log_percent + 0.01582 * log_percent**2)
     return {
         "diameter_mm": round(size_mm, 2),
         "length_mm": round(size_mm, 2),
