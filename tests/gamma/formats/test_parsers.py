@@ -161,6 +161,16 @@ def test_n42_durations_zones_and_undeclared_prefixes(samples, reread):
     assert (spectrum.live_s, spectrum.start) == (590.5, datetime(2024, 3, 14, 10, 6, 7, tzinfo=UTC))
 
 
+def test_n42_scales_go_with_their_detectors(counts, reread):
+    equation = '<Equation Model="{}"><Coefficients>0 {}</Coefficients></Equation>'
+    scale = f'<Calibration Type="Energy" Detector="{{}}">{equation}</Calibration>'
+    spectrum = f'<Spectrum Detector="{{}}"><ChannelData>{" ".join(map(str, counts))}</ChannelData></Spectrum>'
+    scales = scale.format("B", "FullRangeFraction", 1024) + scale.format("A", "Polynomial", 2)
+    spectra = "".join(map(spectrum.format, "ABC"))
+    text = f"<N42InstrumentData>{scales}<Measurement>{spectra}</Measurement></N42InstrumentData>"
+    assert [reread(text, record=n).energy_coefficients for n in (1, 2, 3)] == [(1, 2), (2, 4), None]
+
+
 @pytest.mark.parametrize("suffix", [".n42", ".SPE"])
 @pytest.mark.parametrize("zone", [None, timezone(timedelta(hours=-3.5))])
 def test_written_files_read_back(suffix, zone, counts, tmp_path):

@@ -8,12 +8,12 @@ from lowcount.core.files import expand
 from lowcount.gamma.formats import is_spectrum_file, read, read_blank, read_records
 
 EARLIER = datetime(2024, 3, 1)
-BLANK = {"role": "Background", "factor": 2.0, "start": EARLIER, "title": "Empty shield"}
+BLANK = {"role": "Background", "factor": 2.0, "start": EARLIER, "title": "Background"}
 
 
 @pytest.mark.parametrize("kind", ["N42_2006", "N42_2012", "Pcf"])
 def test_the_sample_is_kept_apart_from_its_blank_and_the_instruments_check(kind, several, saved, counts):
-    check = {"role": "Calibration", "factor": 3.0, "start": EARLIER + timedelta(days=1)}
+    check = {"role": "Calibration", "title": "Calibration", "factor": 3.0, "start": EARLIER + timedelta(days=1)}
     path = saved(several(kind, [BLANK, check, {}]))
     sample, blank = read(path), read_blank(path)
     assert (sample.counts.tolist(), sample.live_s, sample.is_blank) == (counts.tolist(), 590.5, False)

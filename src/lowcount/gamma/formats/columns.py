@@ -21,7 +21,7 @@ MIN_ROWS = 128  # a shorter table of numbers is something else
 _RATE = re.compile(r"rate|/ ?s|per s|cps")
 _UNCERTAINTY = re.compile(r"err|unc|sigma")
 _CHANNEL = re.compile(r"(ch|chn|n|x|bin|adc|)\W*$|.*(chan|kan[aá]a?l|canal)")
-_ENERGY = re.compile(r".*([eé]nerg|(?<![a-z])[km]?ev\b)|e\b")
+_ENERGY = re.compile(r".*(nerg|(?<![a-z])[km]?ev\b)|e\b")
 _THREE_DECIMALS = re.compile(r"\d{1,3}[.,]\d{3}")
 _LOWER_EDGE = re.compile(r".*(low|_lo|min|left|edge)")
 
@@ -32,8 +32,8 @@ def matches(content: Content) -> bool:
 
 def parse(content: Content) -> list[Record]:
     is_tka = content.path.suffix.lower() == ".tka"  # it only settles what the first two values are
-    plain = plain_integers(content.text)
-    if plain is not None and len(plain) == content.text.strip().count("\n") + 1 and " " not in content.text:
+    plain = _plain_column(content.text)
+    if plain is not None:
         record, notes = _single_column(plain, is_named=False, is_tka=is_tka), []
     else:
         table = find_table(content.lines)
@@ -49,6 +49,17 @@ def parse(content: Content) -> list[Record]:
     if not _is_usual(len(record.counts)):
         record.flags.append(f"{len(record.counts)} is an unusual number of channels: rows may be missing.")
     return [record]
+
+
+def _plain_column(text: str) -> Floats | None:
+    """A bare column as analysers write it, which needs no search for a table. Only the two times may have decimals."""
+    opening = re.match(r"(\d+(?:\.\d\d?)?)\r?\n(\d+(?:\.\d\d?)?)\r?\n", text)
+    if not opening or " " in text or "\t" in text:
+        return None
+    counts = plain_integers(text[opening.end() :])
+    if counts is None or len(counts) + 1 != text.rstrip().count("\n"):
+        return None
+    return np.concatenate([numbers(opening.groups()), counts])
 
 
 def _is_usual(channels: int) -> bool:

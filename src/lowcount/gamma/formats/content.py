@@ -18,6 +18,7 @@ from lowcount.core.files import decode
 from lowcount.gamma.formats.record import check_complete, damaged
 from lowcount.gamma.spectrum import MAX_CHANNELS, check_channel_number
 
+MAX_TEXT_BYTES = 16_000_000
 MAX_LINES = 3 * MAX_CHANNELS  # room for a header, and an empty line after each channel
 MAX_VALUES = 2 * MAX_CHANNELS  # room for a channel number beside each count
 
@@ -35,6 +36,9 @@ class Content:
     @cached_property
     def text(self) -> str:
         """The file as text, up to a DOS end-of-file mark. It is empty for a binary file."""
+        if len(self.data) > MAX_TEXT_BYTES and b"InstrumentData" not in self.data[:16384]:  # N42 may be larger
+            cause = f"it has {len(self.data) / 1e6:.0f} MB, and the limit for text is {MAX_TEXT_BYTES / 1e6:.0f} MB"
+            raise TooLargeError(cause, "Check that it is one spectrum, not a list of events")
         return (decode(self.data) or "").partition("\x1a")[0].lstrip("\ufeff")
 
     @cached_property
@@ -87,8 +91,9 @@ def counts_in(cells: Sequence[str], what: str = "channel") -> Floats:
     >>> counts_in(["12", "1.234", "1.234.567"]).tolist(), counts_in(["12.000", "1.234"]).tolist()
     ([12.0, 1234.0, 1234567.0], [12.0, 1.234])
     """
-    if "".join(cells).isdigit():
-        return numbers(cells, what)
+    plain = plain_integers(" ".join(cells)) if all(map(str.isdigit, cells)) else None
+    if plain is not None:
+        return plain
     cells = [cell.strip() for cell in cells]
     if all(map(_GROUPED.fullmatch, cells)) and any(map(str.isdigit, cells)):
         return numbers([_GROUP_MARK.sub("", cell) for cell in cells])

@@ -78,7 +78,8 @@ def _date(text: str, first: Order | None, certain: bool) -> tuple[int, int, int,
     if len(one) == 4:
         return int(one), int(two), int(three), []
     if re.search(r"\d\.\d+\.\d", text):  # whoever writes dots puts the day first
-        first, certain = "day", first != "month"
+        certain = first != "month"
+        first = "day"
     a, b, year_number, shown = int(one), int(two), _full_year(three), text.strip(' ,;"')
     flags = []
     if max(a, b) > 12:
@@ -89,7 +90,7 @@ def _date(text: str, first: Order | None, certain: bool) -> tuple[int, int, int,
     elif a != b and first is None:
         raise _SwappableError(f"The date '{shown}' is ignored: day and month could be swapped. {_MEND}")
     elif a != b and not certain:
-        flags = [f"The date '{shown}' is read {first} first, as its format has it. {_MEND}"]
+        flags = [f"The date '{shown}' is read {first} first, but day and month could be swapped. {_MEND}"]
     return (year_number, b, a, flags) if first == "day" else (year_number, a, b, flags)
 
 

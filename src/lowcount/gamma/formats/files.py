@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from lowcount.core.errors import BadValueError, InputError, UnreadableFileError
+from lowcount.core.errors import BadValueError, InputError, TooLargeError, UnreadableFileError
 from lowcount.core.files import PathLike, read_bytes, write_text
 from lowcount.gamma.formats import (
     amptek,
@@ -37,7 +37,7 @@ MAX_FILE_BYTES = 64_000_000
 _PARSERS = (chn, spc, cnf, pcf, s100, radware, spe, iec, amptek, spc_text, n42, columns)
 _WRITERS = {".n42": n42_writer.to_text, ".spe": spe.to_text}
 _SPECTRUM_SUFFIXES = {".chn", ".cnf", ".iec", ".lis", ".mca", ".n42", ".pcf", ".spc", ".spe", ".tka"}
-_TEXT_SUFFIXES = {".asc", ".csv", ".dat", ".tsv", ".txt"}
+_TEXT_SUFFIXES = {".asc", ".csv", ".dat", ".tsv", ".txt", ".xml"}
 
 
 def read(
@@ -97,7 +97,7 @@ def is_spectrum_file(path: PathLike) -> bool:
     except NotASpectrumError:
         return False
     except InputError as error:
-        if error.source:  # only opening a file names it here: it is empty, too large or locked, so its kind is unknown
+        if error.source or isinstance(error, TooLargeError):  # empty, locked or too large: its content cannot tell
             return path.suffix.lower() in _TEXT_SUFFIXES
     return True
 

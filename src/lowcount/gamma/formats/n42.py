@@ -47,7 +47,9 @@ class _Document:
         self.root = root
         self.parents = {child: parent for parent in root.iter() for child in parent}
         self.by_id = {name: element for element in root.iter() if (name := element.get("id") or element.get("ID"))}
-        self.scales = [element for element in root.iter() if _is_energy_scale(element)]
+        self.scales: dict[tuple[Element, str], list[Element]] = {}  # by the element that holds them, and detector
+        for scale in filter(_is_energy_scale, self.parents):
+            self.scales.setdefault((self.parents[scale], scale.get("Detector", "")), []).append(scale)
         self.children: dict[Element, dict[str, Element]] = {}
 
     def gamma_spectra(self) -> Iterator[Element]:
@@ -108,15 +110,16 @@ class _Document:
         return kind.lower() not in ("neutron", "alpha", "beta") and spectrum.get("Type") != "MCS"
 
     def _scale_of(self, spectrum: Element) -> Element | None:
-        """The spectrum's own scale, the one that it refers to, or the only one in the file."""
+        """The scale that the spectrum refers to, or else the closest one, if no other stands beside it."""
         references = (spectrum.get("energyCalibrationReference") or spectrum.get("CalibrationIDs", "")).split()
-        candidates = [
-            *spectrum.findall("Calibration"),
-            *(self.by_id[name] for name in references if name in self.by_id),
-        ]
-        if len(self.scales) == 1 and self.parents[self.scales[0]].tag != "Spectrum":
-            candidates += self.scales
-        return next(filter(_is_energy_scale, candidates), None)
+        for name in references:
+            if name in self.by_id and _is_energy_scale(self.by_id[name]):
+                return self.by_id[name]
+        for element in self._lineage(spectrum):
+            scales = self.scales.get((element, spectrum.get("Detector", ""))) or self.scales.get((element, ""))
+            if scales:
+                return scales[0] if len(scales) == 1 or element is spectrum else None
+        return None
 
 
 def _is_energy_scale(element: Element) -> bool:

@@ -25,7 +25,7 @@ def parse(content: Content) -> list[Record]:
     is_corrected = any(content.data[2 * _RECORD : first])
     offsets = range(first, len(content.data), records_per_spectrum * _RECORD)
     check_totals(len(offsets), 0)
-    records = []
+    records: list[Record] = []
     for offset in offsets:
         live_s, real_s, *coefficients, low_energy_term, channels = content.unpack("2f12x5f8xi", offset + 204)
         if 0 <= channels < MIN_CHANNELS:  # an unused place, or a neutron counter

@@ -33,7 +33,7 @@ class Record:
     start: Start = field(default_factory=Start)
     coefficients: Sequence[float] = ()  # keV, constant first, on the format's own channel axis
     first_centre: float = 0.0  # where the centre of the first channel lies on that axis
-    unit_is_stated: bool = False  # so that "energy = channel" is a scale, and no placeholder
+    unit_is_stated: bool = False  # so that the scale is no placeholder, however round
     title: str = ""
     role: Role = "sample"
     detector: str = ""
@@ -78,11 +78,9 @@ class Record:
     def _scale_is_placeholder(self) -> bool:
         """Uncalibrated analysers write "energy = channel", and some converters spread 0 to 3 MeV over the channels."""
         offset, gain, *higher = [*self.coefficients, 0.0, 0.0]
-        if offset != 0 or any(higher):
+        if offset != 0 or any(higher) or self.unit_is_stated:
             return False
-        return (gain == 1 and not self.unit_is_stated) or math.isclose(
-            gain * (len(self.counts) - 1), 3000, rel_tol=3e-6
-        )
+        return gain == 1 or math.isclose(gain * (len(self.counts) - 1), 3000, rel_tol=3e-6)
 
     def _opens_with_times(self) -> bool:
         """Canberra analysers keep the two times in the first two channels, and converters carry them along."""

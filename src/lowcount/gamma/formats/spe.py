@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -44,14 +45,16 @@ def parse(content: Content) -> list[Record]:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str]]:
-    keywords = []
-    for match in _KEYWORD.finditer(text):
-        if match.start() == 0 or text[max(0, match.start() - 20) : match.start()].rstrip(' \t"')[-1:] in "\r\n":
-            keywords.append(match)
-        if len(keywords) > _MAX_BLOCKS:
-            raise damaged(f"it has more than {_MAX_BLOCKS} blocks")
+    found = list(islice(_KEYWORD.finditer(text), _MAX_BLOCKS + 1))
+    if len(found) > _MAX_BLOCKS:
+        raise damaged(f"it has more than {_MAX_BLOCKS} blocks")
+    keywords = [match for match in found if _opens_a_line(text, match.start())]
     for match, end in zip(keywords, [*(match.start() for match in keywords[1:]), len(text)], strict=False):
         yield match[1].upper(), text[match.end() : end].strip()
+
+
+def _opens_a_line(text: str, at: int) -> bool:
+    return text[max(0, at - 20) : at].rstrip(' \t"')[-1:] in ("", "\r", "\n")
 
 
 def _counts(block: str) -> Floats:

@@ -89,6 +89,8 @@ def _header_that_names_counts(lines: list[str]) -> tuple[int | None, int]:
         is_close = header is not None and (at == header + 1 or (at <= header + 3 and _ROW.fullmatch(line)))
         if is_close and all(map(_HAS_NUMBER.search, lines[at + 2 : at + 8])):
             return header, at
+        if at >= 50 and at % 50 == 0 and all(map(_ROW.fullmatch, lines[at - 50 : at])):
+            break  # this is the table itself
     return None, 0
 
 
@@ -102,11 +104,12 @@ def _separator(row: str, heading: str) -> str | None:
     return "," if "," in unquoted and not is_one_name and not re.search(r"\d +[-\d]", unquoted) else None
 
 
-def _split(lines: list[str], separator: str | None) -> list[list[str]]:
+def _split(lines: list[str], separator: str | None, width: int = -1) -> list[list[str]]:
     if separator is None:
-        return [line.split() for line in "\n".join(lines).replace('"', " ").replace(":", " ").split("\n")]
-    balanced = (line.replace('"', "") if line.count('"') % 2 else line for line in lines)
-    return list(csv.reader(balanced, delimiter=separator, skipinitialspace=True))
+        return [line.split(None, width) for line in "\n".join(lines).replace('"', " ").replace(":", " ").split("\n")]
+    if '"' in "".join(lines):  # a lone quote would join its line to the next
+        lines = [line.replace('"', "") if line.count('"') % 2 else line for line in lines]
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def _places_and_names(row: str, heading: str, separator: str | None) -> tuple[list[int], list[str]]:
@@ -118,9 +121,8 @@ def _places_and_names(row: str, heading: str, separator: str | None) -> tuple[li
         named = [place for place, name in enumerate(names) if name]
         if COUNTS_NAME.search(heading) and named:  # a named column counts even where it is empty
             places = sorted({*named, *(place for place in places if place < len(names))})
-        return (
-            (places, [names[place] for place in places]) if places[-1] < len(names) and len(named) > 1 else (places, [])
-        )
+        has_all = places[-1] < len(names) and len(named) > 1
+        return places, [names[place] for place in places] if has_all else []
     if len(places) == 1:
         return places, [heading.strip(_FILLER)] if heading else []
     names = re.sub(r" +(?=[(\[])", "", heading).replace('"', " ").split()
@@ -129,12 +131,12 @@ def _places_and_names(row: str, heading: str, separator: str | None) -> tuple[li
 
 def _cells_by_column(rows: list[str], separator: str | None, width: int) -> list[Sequence[str]]:
     text = "\n".join(rows)
-    separators = text.count(separator) if separator else len(text) / 8
+    separators = text.count(separator) if separator else 0
     if max(map(len, rows)) > _MAX_LINE or max(width * len(rows), separators) > _MAX_CELLS:
         raise NotASpectrumError.because("its rows are too long")
     if separator is None and width == 1:  # unsplit, since a space may separate thousands
         return [[row.strip(_FILLER) for row in rows]]
-    split = _split(rows, separator)
+    split = _split(rows, separator, width)
     if max(map(len, split)) > width:  # all that is too much goes into one further column
         split = [[*row[:width], "".join(row[width:])] for row in split]
     columns: list[Sequence[str]] = list(zip_longest(*split, fillvalue=""))
