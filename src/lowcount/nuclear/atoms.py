@@ -1,4 +1,4 @@
-"""Atomic data and photon cross-sections, read from the packaged table that `tools/build_atomic_tables.py` makes."""
+"""Atomic data and photon cross-sections, read from the packaged tables that the scripts in `tools/` make."""
 
 from __future__ import annotations
 
@@ -37,6 +37,10 @@ class Atom(NamedTuple):
     form_factor: Floats
     radiative_kev: Floats
     radiative_mev_cm2_g: Floats
+    elastic_kev: Floats
+    elastic_cm2: Floats
+    transport_cm2: Floats
+    """The elastic cross-section for electrons, weighted by 1 - cos(theta)."""
 
     @property
     def edges_kev(self) -> Floats:
@@ -53,8 +57,11 @@ class Atom(NamedTuple):
 
 @cache
 def _table() -> dict[str, Any]:
-    with files("lowcount.nuclear").joinpath("data/atoms.npz").open("rb") as file, np.load(file) as arrays:
-        return {name: arrays[name].astype(np.float64) for name in arrays.files}
+    table: dict[str, Any] = {}
+    for name in ("atoms.npz", "elastic.npz"):
+        with (files("lowcount.nuclear") / "data" / name).open("rb") as file, np.load(file) as arrays:
+            table |= {key: arrays[key].astype(np.float64) for key in arrays.files}
+    return table
 
 
 @cache
@@ -62,7 +69,8 @@ def atom(z: int) -> Atom:
     """The data of the element with atomic number `z`, from 1 to 92."""
     table = _table()
     rows = slice(*table["section_start"][z - 1 : z + 1].astype(int))
-    parts = {"section_kev": rows, "section_barns": rows, "momenta_per_angstrom": ..., "radiative_kev": ...}
+    shared = dict.fromkeys(["momenta_per_angstrom", "radiative_kev", "elastic_kev"], slice(None))
+    parts = {"section_kev": rows, "section_barns": rows, **shared}
     return Atom(**{name: table[name][parts.get(name, z - 1)] for name in Atom._fields})
 
 

@@ -90,25 +90,20 @@ def bremsstrahlung_shape(material: Material, kev: Floats, share: Floats) -> Floa
 
 
 def elastic_scattering(material: Material, kev: Floats) -> tuple[Floats, Floats]:
-    """The strength C and screening A of the screened Rutherford law dN/dmu = C / (mu + A)^2, with mu = sin^2(theta / 2).
+    """The number of elastic collisions, and the sum of their 1 - cos(theta), from Dirac partial waves."""
+    sums = np.zeros((2, len(kev)))
+    for z, atoms in material.atoms_per_g.items():
+        for total, cm2 in zip(sums, (atom(z).elastic_cm2, atom(z).transport_cm2), strict=True):
+            total += atoms * np.exp(np.interp(np.log(kev), np.log(atom(z).elastic_kev), np.log(cm2)))
+    return sums[0], sums[1]
 
-    A is Moliere's (Z. Naturforsch. 2a (1947) 133). Z(Z + 1) counts the deflections by atomic electrons as well.
+
+def inelastic_deflection(material: Material, kev: Floats) -> Floats:
+    """The sum of 1 - cos(theta) over collisions with atomic electrons.
+
+    Close collisions take half the energy lost (Bohr's equipartition), and a loss W there gives 1 - cos = W m / p^2.
     """
-    beta2, p2 = speed_squared(kev), momentum_squared(kev)
-    weights = {z: z * (z + 1) * atoms for z, atoms in material.atoms_per_g.items()}
-    log_screening = sum(
-        weight
-        * np.log((FINE_STRUCTURE / 0.885) ** 2 * z ** (2 / 3) * (1.13 + 3.76 * (FINE_STRUCTURE * z) ** 2 / beta2))
-        for z, weight in weights.items()
-    )
-    strength = math.pi * ELECTRON_RADIUS_CM**2 * sum(weights.values()) / (p2 * beta2)
-    return strength, np.exp(log_screening / sum(weights.values())) / (4 * p2)
-
-
-def spin_term(material: Material, kev: Floats) -> Floats:
-    """What spin adds to the integral of mu dN/dmu, in units of C: McKinley and Feshbach, Phys. Rev. 74 (1948) 1759."""
-    beta2 = speed_squared(kev)
-    return math.pi * FINE_STRUCTURE * _electron_mean_z(material) * np.sqrt(beta2) - beta2
+    return collision_stopping_kev(material, kev) / (2 * ELECTRON_MASS_KEV * momentum_squared(kev))
 
 
 def annihilations_in_flight(material: Material, kev: Floats) -> Floats:

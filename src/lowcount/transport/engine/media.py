@@ -144,20 +144,23 @@ def _bremsstrahlung(material: Material, kev: Floats, least_kev: float) -> tuple[
 
 
 def _fill_elastic(bins: Any, material: Material, kev: Floats, least_rate: Floats, deflection: float) -> tuple[Any, Any]:
-    """Keep the widest collisions single, and add to each the mean deflection of the others.
+    """Keep the widest collisions single, and add to each the mean deflection of the others and of inelastic ones.
 
     Returns the rate of those kept, and the transport rate (of 1 - cos(theta)), which the grouping conserves.
     """
-    strength, screening = stopping.elastic_scattering(material, kev)
-    moment = np.log1p(1 / screening) - 1 / (1 + screening)
-    spin = 1 + stopping.spin_term(material, kev) / (moment + 1)
-    strength = strength * spin * material.density_g_cm3 / 10
-    transport, every = 2 * strength * moment, strength / (screening * (1 + screening))
+    per_mm = material.density_g_cm3 / 10
+    every, elastic_transport = per_mm * np.array(stopping.elastic_scattering(material, kev))
+    transport = elastic_transport + per_mm * stopping.inelastic_deflection(material, kev)
+    # Wentzel's law dN/dmu = C / (mu + A)^2, with mu = sin^2(theta / 2), given the true number and mean of collisions.
+    log_a = np.linspace(-25, 3, 200)
+    mean_mus = np.exp(log_a) * ((1 + np.exp(log_a)) * np.log1p(np.exp(-log_a)) - 1)
+    screening = np.exp(np.interp(np.log(elastic_transport / every / 2), np.log(mean_mus), log_a))
+    strength = every * screening * (1 + screening)
     rate = np.minimum(every, np.maximum(transport / deflection, least_rate))
     # 1 / (mu + A) is uniform between the values of the widest and the narrowest single collision.
     widest = 1 / (1 + screening)
     narrowest = widest + rate / strength
     mean_mu = np.log(narrowest / widest) / (narrowest - widest) - screening
     bins["screening"], bins["widest"], bins["narrowest"] = screening, widest, narrowest
-    bins["soft_cosine"] = np.where(rate < every, (1 - transport / rate) / (1 - 2 * mean_mu), 1)
+    bins["soft_cosine"] = np.clip((1 - transport / rate) / (1 - 2 * mean_mu), 0, 1)
     return rate, transport
