@@ -1,5 +1,182 @@
 """The `lowcount tritium` commands."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from lowcount.cli import options
+from lowcount.cli.output import progress, show
+
 app = typer.Typer(help="CCD frames of tritiated water.", no_args_is_help=True)
+
+FramePaths = Annotated[list[Path], typer.Argument(metavar="FRAME...", help="FITS or .fz files, or folders of them.")]
+SetupFile = Annotated[
+    Path | None, typer.Option("--setup", metavar="SETUP.toml", help="The sensor, readout and sample.")
+]
+CalibrationFile = Annotated[Path | None, typer.Option("--calibration", help="A file from `tritium calibrate`.")]
+ClassifierName = Annotated[str | None, typer.Option("--classifier", metavar="NAME", help="[default: classical]")]
+
+
+@app.command()
+def clusters(
+    frames: FramePaths,
+    setup: SetupFile = None,
+    calibration: CalibrationFile = None,
+    classifier: ClassifierName = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", "--csv", help="Write the table as CSV.")] = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the clusters in frames, and report on each amplifier."""
+    from lowcount import tritium
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Frames") as report:
+        answer = tritium.clusters(
+            frames, setup=setup, calibration=calibration, classifier=classifier, executor=executor, progress=report
+        )
+    if output:
+        answer.write_csv(output)
+    show(answer, as_json)
+
+
+@app.command()
+def calibrate(
+    frames: FramePaths,
+    source: Annotated[str, typer.Option(metavar="fe55|tritium", help="What lit the frames.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The calibration file to write.")],
+    setup: SetupFile = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure the gain and the width of surface events from frames of a source."""
+    from lowcount import tritium
+    from lowcount.core.files import refuse_overwrite
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Frames") as report:
+        answer = tritium.calibrate(frames, source, setup=setup, executor=executor, progress=report)
+    refuse_overwrite(output, answer.provenance["inputs"])
+    answer.save(output)
+    show(answer, as_json)
+
+
+@app.command()
+def assay(
+    frames: FramePaths,
+    blank: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FRAME_OR_FOLDER", help="Frames without tritium; may be repeated. A detection needs them."
+        ),
+    ] = None,
+    setup: SetupFile = None,
+    calibration: CalibrationFile = None,
+    classifier: ClassifierName = None,
+    alpha: options.Alpha = 0.05,
+    beta: options.Beta = 0.05,
+    coverage_factor: options.CoverageFactor = options.COVERAGE_95,
+    csv: options.Csv = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """The tritium activity of one sample, in mBq/ul of liquid water."""
+    from lowcount import stats, tritium
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Frames") as report:
+        answer = tritium.assay(
+            frames,
+            blank=blank or None,
+            setup=setup,
+            calibration=calibration,
+            classifier=classifier,
+            confidence=stats.Confidence(alpha, beta, coverage_factor),
+            executor=executor,
+            progress=report,
+        )
+    if csv:
+        answer.write_csv(csv)
+    show(answer, as_json)
+
+
+@app.command()
+def efficiency(
+    ice_um: Annotated[float | None, typer.Option(help="[default: the set-up's, or 3]")] = None,
+    dead_layer_nm: Annotated[float | None, typer.Option(help="[default: the set-up's, or 10]")] = None,
+    partial_layer_nm: Annotated[float | None, typer.Option(help="[default: the set-up's, or 0]")] = None,
+    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum", help="Where the tritium is.")] = "ice",
+    area_cm2: Annotated[float, typer.Option(help="The area that the deposition factor is for.")] = 15.84,
+    events: Annotated[int, typer.Option(min=1, help="Betas to simulate.")] = 1_000_000,
+    setup: SetupFile = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Simulate how many tritium decays deposit energy in the sensor."""
+    from lowcount import tritium
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Decays") as report:
+        answer = tritium.efficiency(
+            ice_um=ice_um,
+            dead_layer_nm=dead_layer_nm,
+            partial_layer_nm=partial_layer_nm,
+            source=source,
+            area_cm2=area_cm2,
+            events=events,
+            setup=setup,
+            seed=seed,
+            executor=executor,
+            progress=report,
+        )
+    show(answer, as_json)
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, typer.Option("-o", "--out", "--output", metavar="DIR", help="A new or empty folder.")],
+    activity: Annotated[float | None, typer.Option(help="In mBq/ul, for ice.  [default: a blank]")] = None,
+    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum|fe55")] = "ice",
+    events_per_frame: Annotated[float | None, typer.Option(help="The source's mean, in place of an activity.")] = None,
+    frames: Annotated[int, typer.Option(min=1, help="Files to write.")] = 1,
+    exposure: Annotated[
+        str | None, typer.Option(metavar="S", help="Of each frame: seconds, or like 1h.  [default: 1080]")
+    ] = None,
+    field: Annotated[str, typer.Option(metavar="isotropic|beam", help="The photon background.")] = "isotropic",
+    background: Annotated[float, typer.Option(help="Its events below 20 keV, per cm2 and hour.")] = 15.15,
+    noise_e: Annotated[float, typer.Option(help="Read noise in electrons.")] = 3.5,
+    amplifiers: Annotated[int, typer.Option(min=1)] = 4,
+    rows: Annotated[int, typer.Option(help="Of each amplifier.")] = 550,
+    columns: Annotated[int, typer.Option(help="Of each amplifier, without its overscan.")] = 3200,
+    setup: SetupFile = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write simulated FITS frames of a sample, a blank or a calibration source, with their truth."""
+    from lowcount import tritium
+    from lowcount.core.parallel import threads
+    from lowcount.core.units import parse_duration_s
+
+    with threads(workers) as executor, progress("Frames") as report:
+        answer = tritium.simulate(
+            out,
+            activity_mbq_ul=activity,
+            source=source,
+            events_per_frame=events_per_frame,
+            frames=frames,
+            exposure_s=None if exposure is None else parse_duration_s(exposure),
+            field=field,
+            background_per_cm2_h=background,
+            noise_e=noise_e,
+            amplifiers=amplifiers,
+            rows=rows,
+            columns=columns,
+            setup=setup,
+            seed=seed,
+            executor=executor,
+            progress=report,
+        )
+    show(answer, as_json)

@@ -1,8 +1,8 @@
 """The gain of a skipper amplifier, from the peaks that whole electrons make.
 
 The peaks are first sought in the differences between nearby pixels. These need no pedestal, and their tallest peak is
-always at zero, whatever the dark charge; so the next one is one electron, never two. Where there is little dark charge, the
-pixels themselves show them better. A fit to the pixels then refines the spacing.
+always at zero, whatever the dark charge; so the next one is one electron, never two. Where there is little dark charge,
+the pixels themselves show them better. A fit to the pixels then refines the spacing.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
         return None
     # Values on a grid are spread over their cells, or the converter's steps would pass for electrons.
     values += steps[steps > 0].min() * np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
-    spacing = _spacing(values[:, _LAG:] - values[:, :-_LAG])
+    spacing = _spacing(np.abs(values[:, _LAG:] - values[:, :-_LAG]))
     values = values - np.nanmedian(values, axis=1, keepdims=True)
     spacing = spacing or _spacing(values)
     rough = spacing and _fit_comb(values, spacing, 0.15 * spacing)
@@ -48,7 +48,7 @@ def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
 
 def _spacing(values: Floats) -> float | None:
     """The distance from the peak at zero to the next one."""
-    sizes = np.abs(values[np.isfinite(values)])
+    sizes = values[values > 0]
     bin_width = np.quantile(sizes, 0.04) if len(sizes) else 0.0
     counts = np.bincount((sizes[sizes < _BINS * bin_width] / bin_width).astype(np.int64), minlength=_BINS)
     half_height = int(np.argmax(counts < counts[:3].mean() / 2))
@@ -75,10 +75,10 @@ def _from_a_peak(values: Floats, gain: float) -> Floats:
 
 def _fit_comb(values: Floats, gain: float, sigma: float) -> ElectronPeaks | None:
     """Fit equally spaced, equally wide Gaussians by expectation-maximisation."""
-    offset = 0.0
+    offset, start = 0.0, gain
     counts, edges = np.histogram(_from_a_peak(values, gain), 350, (-3.5 * gain, 3.5 * gain))
     centres, electrons = (edges[1:] + edges[:-1])[:, None] / 2, np.arange(-3, 4)
-    weights = np.ones(len(electrons))
+    weights = counts @ (np.abs(centres / gain - electrons) < 0.2) + 0.1
     for _ in range(40):
         density = weights * np.exp(-0.5 * ((centres - offset - electrons * gain) / sigma) ** 2) + 1e-200
         shares = counts[:, None] * density / density.sum(axis=1, keepdims=True)
@@ -91,6 +91,6 @@ def _fit_comb(values: Floats, gain: float, sigma: float) -> ElectronPeaks | None
         offset = float(counts @ centres[:, 0] / counts.sum() - mean * gain)
         sigma = float(np.sqrt((shares * (centres - offset - electrons * gain) ** 2).sum() / counts.sum()))
     misfit = np.abs(density.sum(axis=1) / density.sum() - counts / counts.sum()).sum()
-    if misfit > 0.1 + np.sqrt(len(counts) / counts.sum()) or sigma > 0.35 * gain:
+    if misfit > 0.1 + np.sqrt(len(counts) / counts.sum()) or sigma > 0.3 * gain or abs(gain / start - 1) > 0.15:
         return None
     return ElectronPeaks(gain, sigma / float(np.sqrt(leverage)), sigma)

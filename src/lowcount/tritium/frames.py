@@ -85,7 +85,7 @@ def list_frames(frames: Frames, label: str = "array") -> list[Path | Frame]:
         for number, member in enumerate(members, 1)
         if not isinstance(member, str | os.PathLike)
     ]
-    return [*expand(paths, _is_fits), *in_memory]
+    return [*expand(paths, is_fits), *in_memory]
 
 
 def read_frame(path: PathLike, hdus: Sequence[int] | None = None) -> Frame:
@@ -108,7 +108,11 @@ def read_frame(path: PathLike, hdus: Sequence[int] | None = None) -> Frame:
     except Exception as error:  # Astropy reports damage by many kinds of exception
         if isinstance(error, OSError) and error.strerror and error.filename:
             raise UnreadableFileError(f"cannot be opened ({error.strerror})", "Check the path", path) from error
-        cause = "this is not a FITS file, or it is cut short or damaged" if Path(path).stat().st_size else "the file is empty"
+        cause = (
+            "this is not a FITS file, or it is cut short or damaged"
+            if Path(path).stat().st_size
+            else "the file is empty"
+        )
         raise UnreadableFileError(cause, "Give a whole .fits or .fz frame", path) from error
 
 
@@ -117,11 +121,14 @@ def chosen_hdus(present: Sequence[int], wanted: Sequence[int] | None, source: Pa
     if not present:
         raise UnreadableFileError("the file holds no image", "Give a CCD frame", source)
     if missing := sorted(set(wanted or ()) - set(present)):
-        raise BadValueError(f"HDU {missing[0]} is not an image", f"Choose the set-up's hdus from {list(present)}", source)
+        raise BadValueError(
+            f"HDU {missing[0]} is not an image", f"Choose the set-up's hdus from {list(present)}", source
+        )
     return [number for number in present if wanted is None or number in wanted]
 
 
-def _is_fits(path: Path) -> bool:
+def is_fits(path: Path) -> bool:
+    """Whether a file in a folder is taken for a frame."""
     return path.name.lower().endswith(_SUFFIXES) and not path.name.startswith(".")
 
 

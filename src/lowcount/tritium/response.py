@@ -54,7 +54,10 @@ class WidthLaw(Record):
     def scaled(self, x: float, y: float) -> WidthLaw:
         """The law with its widths multiplied by these factors."""
         return WidthLaw(
-            x_px=self.x_px * x, x_px_per_kev=self.x_px_per_kev * x, y_px=self.y_px * y, y_px_per_kev=self.y_px_per_kev * y
+            x_px=self.x_px * x,
+            x_px_per_kev=self.x_px_per_kev * x,
+            y_px=self.y_px * y,
+            y_px_per_kev=self.y_px_per_kev * y,
         )
 
 
@@ -86,7 +89,9 @@ class Response:
         """The response with all widths multiplied by a factor."""
         return replace(self, widths=self.widths.scaled(factor, factor))
 
-    def draw(self, deposits: Deposits, images: Pixels, image: Ints, origin_px: Floats, rng: np.random.Generator) -> None:
+    def draw(
+        self, deposits: Deposits, images: Pixels, image: Ints, origin_px: Floats, rng: np.random.Generator
+    ) -> None:
         """Add the electrons of each event to `images[image[event]]`, with its x = y = 0 at `origin_px[event]`.
 
         Pixel i covers i - 0.5 to i + 0.5. Electrons that land outside their image are lost. No noise is added.

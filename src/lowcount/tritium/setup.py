@@ -23,12 +23,14 @@ Span = Annotated[tuple[NonNegativeInt, NonNegativeInt], AfterValidator(_ordered)
 class Sensor(SetupModel):
     """A back-illuminated, fully depleted CCD. The defaults are the sensor of arXiv:2508.00532."""
 
-    pixel_um: float = Field(15, ge=1, le=200)
-    thickness_um: float = Field(625, ge=10, le=5000)
-    bias_v: float = Field(70, gt=0)
-    depletion_v: float = Field(20, gt=0)
-    temperature_k: float = Field(140, ge=50, le=350)
-    dead_layer_nm: float = Field(10, ge=0, le=2000)
+    pixel_um: float = Field(15.0, ge=1, le=200)
+    thickness_um: float = Field(625.0, ge=10, le=5000)
+    bias_v: float = Field(70.0, gt=0)
+    depletion_v: float = Field(20.0, gt=0)
+    temperature_k: float = Field(140.0, ge=50, le=350)
+    dead_layer_nm: float = Field(10.0, ge=0, le=500)
+    partial_layer_nm: float = Field(0.0, ge=0, le=2000)
+    """Behind the dead layer; across it, the share of charge that is collected rises from none to all."""
 
     @model_validator(mode="after")
     def _fully_depleted(self) -> Self:
@@ -58,7 +60,7 @@ class Readout(SetupModel):
 class Sample(SetupModel):
     """Water, frozen over the whole entrance surface."""
 
-    ice_um: float = Field(3, ge=0.01, le=10_000)
+    ice_um: float = Field(3.0, ge=0.01, le=10_000)
 
 
 class Setup(SetupModel):

@@ -24,7 +24,6 @@ class Shapes:
     charge: Floats
     sigma_x_px: Floats
     sigma_y_px: Floats
-    sigma_y_uncertainty_px: Floats
     chi_square: Floats
     """Over the stamp's 100 pixels, with 5 parameters fitted."""
 
@@ -35,7 +34,7 @@ def fit_shapes(clusters: Clusters, gain_adu_per_e: float | None = 1.0) -> Shapes
     shot = (gain_adu_per_e or 0.0) / noise
     widths = np.clip(np.column_stack([clusters.rms_x, clusters.rms_y]), 0.5, 2.5).astype(np.float64)
     fitted = _fit_all(clusters.stamps_in_sigmas.astype(np.float32), shot, widths)
-    return Shapes(fitted[:, 0] * noise, fitted[:, 3], fitted[:, 4], fitted[:, 5], fitted[:, 6])
+    return Shapes(fitted[:, 0] * noise, fitted[:, 3], fitted[:, 4], fitted[:, 5])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -54,7 +53,9 @@ def _profile(centre: float, sigma: float, out: Floats) -> None:
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _normal_equations(stamp: Pixels, shot: float, charge: float, along_x: Floats, along_y: Floats, system: Floats) -> float:
+def _normal_equations(
+    stamp: Pixels, shot: float, charge: float, along_x: Floats, along_y: Floats, system: Floats
+) -> float:
     """Fill the 5 x 6 system [J'WJ | J'Wr] for (charge, x, y, sigma x, sigma y), and return chi-square."""
     system[:] = 0.0
     chi_square = 0.0
@@ -74,11 +75,10 @@ def _normal_equations(stamp: Pixels, shot: float, charge: float, along_x: Floats
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _solve(system: Floats) -> float:
-    """Leave the solution in the last column, and return the variance of the last parameter."""
+def _solve(system: Floats) -> None:
+    """Gauss-Jordan elimination, which leaves the solution in the last column."""
     for a in range(1, 5):
         system[a, a] += 4.0  # damping: a cluster within one pixel fixes neither its centre nor its width
-    pivot = 1.0
     for a in range(5):
         pivot = system[a, a] + 1e-30
         for b in range(6):
@@ -87,13 +87,12 @@ def _solve(system: Floats) -> float:
             factor = system[other, a] if other != a else 0.0
             for b in range(6):
                 system[other, b] -= factor * system[a, b]
-    return 1.0 / pivot
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fit_all(stamps: Pixels, shot: Floats, widths: Floats) -> Floats:
-    """Fisher scoring with bounded steps. Rows: charge, x, y, sigma x, sigma y, its uncertainty, chi-square."""
-    fitted = np.zeros((len(stamps), 7))
+    """Fisher scoring with bounded steps. Rows: charge, x, y, sigma x, sigma y, chi-square."""
+    fitted = np.zeros((len(stamps), 6))
     along_x, along_y, system = np.empty((3, STAMP_PX)), np.empty((3, STAMP_PX)), np.empty((5, 6))
     for n in range(len(stamps)):
         fit, stamp = fitted[n], stamps[n]
@@ -105,8 +104,8 @@ def _fit_all(stamps: Pixels, shot: Floats, widths: Floats) -> Floats:
         for step in range(_MAX_STEPS):
             _profile(fit[1], fit[3], along_x)
             _profile(fit[2], fit[4], along_y)
-            fit[6] = _normal_equations(stamp, shot[n], fit[0], along_x, along_y, system)
-            fit[5] = math.sqrt(abs(_solve(system)))
+            fit[5] = _normal_equations(stamp, shot[n], fit[0], along_x, along_y, system)
+            _solve(system)
             reach = 0.25 if step < 8 else 0.25 * 0.7 ** (step - 7.0)
             growth = min(max(system[0, 5] / fit[0], -0.5), 1.0)
             fit[0] *= 1 + growth

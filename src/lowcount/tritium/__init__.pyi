@@ -1,0 +1,15 @@
+from .activity import TritiumAssay as TritiumAssay
+from .activity import assay as assay
+from .calibrating import calibrate as calibrate
+from .calibration import Calibration as Calibration
+from .catalogue import Catalogue as Catalogue
+from .catalogue import clusters as clusters
+from .deposition import Deposition as Deposition
+from .deposition import efficiency as efficiency
+from .frames import Frame as Frame
+from .frames import read_frame as read_frame
+from .response import Response as Response
+from .response import WidthLaw as WidthLaw
+from .setup import Setup as Setup
+from .simulation import Simulated as Simulated
+from .simulation import simulate as simulate

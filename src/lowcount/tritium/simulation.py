@@ -1,0 +1,243 @@
+"""`simulate`: ordinary FITS frames of a known sample, through the sensor model."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lowcount.core.display import Displayed, Table, rounded
+from lowcount.core.errors import BadValueError, TooLargeError, UnwritableFileError
+from lowcount.core.files import PathLike, replacing, write_text
+from lowcount.core.parallel import Progress, generator, ordered_map
+from lowcount.transport.deposits import Deposits
+from lowcount.tritium import origins
+from lowcount.tritium.frames import MAX_VALUES_PER_FRAME, MIN_SIDE_PX, Frame, Image, is_fits
+from lowcount.tritium.headers import Timing
+from lowcount.tritium.response import Response
+from lowcount.tritium.setup import Setup, as_setup
+
+TRUTH_FILE, TRUTH_VERSION = "truth.json", 1
+PEDESTAL_ADU, OVERSCAN_COLUMNS = 1000, 50
+MAX_EVENTS_PER_PIXEL = 0.02
+_FULL_SCALE_ADU = 2**16 - 1
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What lies on and around the sensor, and how it is read."""
+
+    setup: Setup
+    response: Response
+    source: str = "ice"
+    source_per_cm2_h: float = 0.0
+    field: str = "isotropic"
+    background_per_cm2_h: float = origins.BACKGROUND_PER_CM2_H
+    muons_per_cm2_h: float = origins.MUONS_PER_CM2_H
+    exposure_s: float = 1080.0
+    shape: tuple[int, int, int] = (4, 550, 3200)
+    """Amplifiers, rows and active columns."""
+
+    @property
+    def area_cm2(self) -> float:
+        """The active area."""
+        return math.prod(self.shape) * (self.setup.sensor.pixel_um * 1e-4) ** 2
+
+    @property
+    def gain_adu_per_e(self) -> float:
+        """The set-up's, or else one that keeps 20 keV in one pixel within 16 bits."""
+        return self.setup.readout.gain_adu_per_e or 4.0
+
+
+@dataclass(frozen=True, repr=False)
+class Simulated(Displayed):
+    """The files that were written, and the truth behind them."""
+
+    files: tuple[Path, ...]
+    source: str
+    activity_mbq_ul: float | None
+    """None unless the source is ice."""
+    source_events: int
+    background_events: int
+    """Below 20 keV."""
+    field: str
+    exposure_s: float
+    """Of each frame."""
+    area_cm2: float
+    noise_e: float
+    gain_adu_per_e: float
+    seed: int
+
+    def tables(self) -> Sequence[Table]:
+        activity = "" if self.activity_mbq_ul is None else f" ({self.activity_mbq_ul:g} mBq/ul)"
+        rows = [
+            (
+                "Frames",
+                f"{len(self.files)} of {self.exposure_s:g} s and {rounded(self.area_cm2)} cm2",
+            ),
+            ("Source", f"{self.source_events} events from {self.source}{activity}"),
+            ("Background", f"{self.background_events} events below 20 keV ({self.field}), and muons"),
+            ("Readout", f"{self.noise_e:g} e- noise, {self.gain_adu_per_e:g} ADU/e-"),
+        ]
+        return [Table(f"Simulated frames in {self.files[0].parent}", ("", ""), rows)]
+
+
+def simulate(
+    folder: PathLike,
+    *,
+    activity_mbq_ul: float | None = None,
+    source: str = "ice",
+    events_per_frame: float | None = None,
+    frames: int = 1,
+    exposure_s: float | None = None,
+    field: str = "isotropic",
+    background_per_cm2_h: float = origins.BACKGROUND_PER_CM2_H,
+    noise_e: float = 3.5,
+    amplifiers: int = 4,
+    rows: int = 550,
+    columns: int = 3200,
+    setup: Setup | PathLike | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Simulated:
+    """Write frames, and their truth as `truth.json`, into a folder that holds no other frames.
+
+    Ice takes an activity in mBq per ul of liquid water; any source takes a mean number of events per frame instead.
+    With neither, ice is a blank. A frame lasts 1080 s unless `exposure_s` or the set-up says otherwise.
+    """
+    settings = as_setup(setup)
+    exposure_s = (settings.readout.exposure_s or Scene.exposure_s) if exposure_s is None else exposure_s
+    source = origins.known_name(source, origins.SOURCES, "source")
+    field = origins.known_name(field, origins.FIELDS, "field")
+    _check_numbers(
+        {"number of frames": frames, "exposure": exposure_s, "noise": noise_e, "number of amplifiers": amplifiers},
+        {"activity": activity_mbq_ul, "number of events": events_per_frame, "background": background_per_cm2_h},
+    )
+    if min(rows, columns) < MIN_SIDE_PX or amplifiers * rows * (columns + OVERSCAN_COLUMNS) > MAX_VALUES_PER_FRAME:
+        mend = f"Give at least {MIN_SIDE_PX} rows and columns, and at most {MAX_VALUES_PER_FRAME:,} pixels in all"
+        raise BadValueError(f"{amplifiers} amplifiers of {rows} x {columns} pixels cannot be simulated", mend)
+
+    cm2_h = amplifiers * rows * columns * (settings.sensor.pixel_um * 1e-4) ** 2 * exposure_s / 3600
+    rate = _source_rate(source, activity_mbq_ul, events_per_frame, cm2_h, settings)
+    if (
+        rate + background_per_cm2_h + origins.MUONS_PER_CM2_H
+    ) * cm2_h > MAX_EVENTS_PER_PIXEL * amplifiers * rows * columns:
+        raise TooLargeError("the events would cover the whole sensor", "Give a weaker source or shorter frames")
+    scene = Scene(
+        settings,
+        Response.of(settings.sensor, noise_e),
+        source=source,
+        source_per_cm2_h=rate,
+        field=field,
+        background_per_cm2_h=background_per_cm2_h,
+        exposure_s=exposure_s,
+        shape=(amplifiers, rows, columns),
+    )
+    files = _free_paths(Path(folder), frames)
+    origins.reference_events(field, settings)  # once, before the workers all ask for it
+    totals = np.zeros(2, np.int64)
+    for done, counts in enumerate(ordered_map(partial(_write, scene, seed), enumerate(files), executor), 1):
+        totals += counts
+        if progress:
+            progress(done, frames)
+
+    if source == "ice" and activity_mbq_ul is None:
+        activity_mbq_ul = rate and rate / origins.deposition_per_cm2(settings)
+    truth = Simulated(
+        files=files,
+        source=source,
+        activity_mbq_ul=activity_mbq_ul,
+        source_events=int(totals[0]),
+        background_events=int(totals[1]),
+        field=field,
+        exposure_s=exposure_s,
+        area_cm2=scene.area_cm2,
+        noise_e=noise_e,
+        gain_adu_per_e=scene.gain_adu_per_e,
+        seed=seed,
+    )
+    record = {"format": "lowcount tritium truth", "version": TRUTH_VERSION, **truth.to_dict()}
+    write_text(Path(folder) / TRUTH_FILE, json.dumps(record, indent=1))
+    return truth
+
+
+def draw_frame(scene: Scene, rng: np.random.Generator) -> tuple[Frame, tuple[int, int]]:
+    """One frame in memory, and the numbers of source and background events in it."""
+    amplifiers, rows, columns = scene.shape
+    rates = np.array([scene.source_per_cm2_h, scene.background_per_cm2_h, scene.muons_per_cm2_h])
+    from_source, from_field, muons = rng.poisson(rates * scene.area_cm2 * scene.exposure_s / 3600).tolist()
+    lists: list[Deposits] = [origins.muons(scene.setup.sensor, muons, rng)] if muons else []
+    for origin, count in ((scene.source, from_source), (scene.field, from_field)):
+        lists += [origins.events(origin, scene.setup, count, seed=int(rng.integers(2**62)))] if count else []
+
+    electrons = np.zeros(scene.shape, np.float32)
+    for deposits in lists:
+        places = rng.random((deposits.n_events, 2)) * (columns, rows) - 0.5 - scene.response.brightest_px(deposits)
+        scene.response.draw(deposits, electrons, rng.integers(amplifiers, size=deposits.n_events), places, rng)
+
+    images = []
+    for hdu, charge in enumerate(electrons, 1):
+        pixels = rng.standard_normal((rows, columns + OVERSCAN_COLUMNS), np.float32) * np.float32(
+            scene.response.noise_e
+        )
+        pixels[:, :columns] += charge
+        pixels = np.rint(pixels * np.float32(scene.gain_adu_per_e) + _pedestal_adu(scene))
+        layout = (0, columns), (0, rows), (columns, columns + OVERSCAN_COLUMNS)
+        images.append(Image(hdu, pixels, (scene.gain_adu_per_e,), *layout))
+    return Frame("simulated", tuple(images), Timing(scene.exposure_s)), (from_source, from_field)
+
+
+def _pedestal_adu(scene: Scene) -> int:
+    return PEDESTAL_ADU + round(10 * scene.response.noise_e * scene.gain_adu_per_e)
+
+
+def _write(scene: Scene, seed: int, job: tuple[int, Path]) -> tuple[int, int]:
+    from astropy.io import fits
+
+    # The scene's rates join the seed, so that a sample and a blank with one seed are still independent.
+    kind = np.array([scene.source_per_cm2_h, scene.background_per_cm2_h, scene.exposure_s]).view(np.uint32).tolist()
+    frame, counts = draw_frame(scene, generator(seed, job[0], *kind))
+    _, rows, columns = scene.shape
+    primary = fits.PrimaryHDU()
+    primary.header["EXPTIME"] = scene.exposure_s, "[s]"
+    primary.header["COMMENT"] = "Simulated by lowcount. This is not a measurement."
+    hdus = [primary]
+    full_scale, dtype = (_FULL_SCALE_ADU, np.uint16) if scene.gain_adu_per_e <= 10 else (2**31 - 2**8, np.int32)
+    for image in frame.images:
+        hdus.append(fits.ImageHDU(np.clip(image.pixels, 0, full_scale).astype(dtype), name=f"AMP{image.hdu}"))
+        hdus[-1].header["GAIN"] = 1 / scene.gain_adu_per_e, "[e-/ADU]"
+        hdus[-1].header["DATASEC"] = f"[1:{columns},1:{rows}]"
+        hdus[-1].header["BIASSEC"] = f"[{columns + 1}:{columns + OVERSCAN_COLUMNS},1:{rows}]"
+    with replacing(job[1]) as temporary:
+        fits.HDUList(hdus).writeto(temporary)
+    return counts
+
+
+def _check_numbers(positive: dict[str, float], not_negative: dict[str, float | None]) -> None:
+    for name, value in {**positive, **not_negative}.items():
+        if value is not None and not (0 <= value < math.inf and (value or name in not_negative)):
+            raise BadValueError(f"the {name} is {value:g}", "Give a positive number")
+
+
+def _source_rate(source: str, activity_mbq_ul: float | None, events: float | None, cm2_h: float, setup: Setup) -> float:
+    if activity_mbq_ul is not None and events is not None:
+        raise BadValueError("both an activity and a number of events are given", "Give one of them")
+    if source != "ice" and events is None:
+        raise BadValueError(f"the source '{source}' has no activity per ul", "Give its number of events per frame")
+    return activity_mbq_ul * origins.deposition_per_cm2(setup) if activity_mbq_ul else (events or 0.0) / cm2_h
+
+
+def _free_paths(folder: Path, frames: int) -> tuple[Path, ...]:
+    """The files to write. Other frames beside them would join the sample, and measured ones must not be lost."""
+    files = tuple(folder / f"frame-{number:04d}.fits" for number in range(1, frames + 1))
+    replaceable = set(files) if (folder / TRUTH_FILE).is_file() else set()
+    if folder.is_dir() and any(is_fits(path) and path not in replaceable for path in folder.iterdir()):
+        raise UnwritableFileError("the folder already holds other frames", "Choose a new or empty folder", folder)
+    return files
