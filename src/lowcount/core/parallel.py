@@ -6,8 +6,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from typing import TypeAlias, TypeVar
+from contextlib import AbstractContextManager, ExitStack
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -28,6 +29,19 @@ def cores() -> int:
 def threads(workers: int | None = None) -> ThreadPoolExecutor:
     """An executor on `workers` local cores, or on all of them."""
     return ThreadPoolExecutor(workers or cores())
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra on one core: the matrices of a fit are too small to gain from more."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (so that its BLAS is loaded, and found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def ordered_map(work: Callable[[Job], Outcome], jobs: Iterable[Job], executor: Executor | None) -> Iterator[Outcome]:

@@ -26,7 +26,7 @@ class Provenance:
     def of(cls, files: Iterable[object], settings: Mapping[str, Any], **table_versions: str) -> Provenance:
         """Record a run. Members of `files` that are not paths (arrays, None) have no hash and are passed over."""
         inputs = {str(path): sha256(path) for path in files if isinstance(path, str | Path)}
-        return cls({**_versions(), **table_versions}, inputs, dict(settings))
+        return cls({**versions(), **table_versions}, inputs, dict(settings))
 
 
 def sha256(path: PathLike) -> str:
@@ -36,6 +36,7 @@ def sha256(path: PathLike) -> str:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
+    """The versions of lowcount and of the libraries that its numbers depend on."""
     libraries = {name: version(name) for name in ("lowcount", "numpy", "scipy", "numba")}
     return {**libraries, "python": platform.python_version()}

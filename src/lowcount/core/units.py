@@ -49,3 +49,15 @@ def parse_time(time: str | datetime) -> datetime:
         return time if isinstance(time, datetime) else datetime.fromisoformat(time.strip().upper())
     except ValueError as error:
         raise BadValueError(f"'{time}' is not an ISO 8601 time", "Write it like 2026-03-01T14:30") from error
+
+
+def parse_numbers(text: str) -> list[float]:
+    """Numbers that are separated by commas.
+
+    >>> parse_numbers("88, 344.3")
+    [88.0, 344.3]
+    """
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError as error:
+        raise BadValueError(f"'{text}' is not a list of numbers", "Separate them by commas, like 88,344.3") from error

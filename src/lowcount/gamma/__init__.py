@@ -1,0 +1,5 @@
+"""Germanium (HPGe) spectra: reading, calibration, assay and simulation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -76,7 +76,7 @@ def fit_poisson(
             break
         if converged:
             break
-    return Fit(counts, design, values, expected, offset, floor, dispersion, converged)
+    return Fit(counts, design, values, expected, offset, floor, dispersion, best, converged)
 
 
 def deviance(counts: Floats, expected: Floats, floor: Floats | float) -> Floats:
@@ -97,6 +97,8 @@ class Fit:
     offset: Floats | float
     floor: Floats | float
     dispersion: Floats | float
+    chi_square: float
+    """Minus twice the log-likelihood ratio at the maximum, constraints included."""
     converged: bool
 
     def __getitem__(self, term: str) -> Floats:
@@ -132,12 +134,6 @@ class Fit:
     def added_by(self, *terms: str) -> Floats:
         """The counts that some terms add to each bin."""
         return sum(self.design.terms[term].columns @ self[term] for term in terms)
-
-    def pull(self, term: str) -> float:
-        """The chi-square of a term's values against their constraint."""
-        span = self.design.slices[term]
-        shift = self[term] - self.design.mean[span]
-        return float(shift @ self.design.precision[span, span] @ shift)
 
     def estimate(self, term: str, index: int = 0) -> Estimate:
         """One parameter of a free term, with its budget and its variance as a function of the true value."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -79,6 +80,12 @@ class Result(Displayed):
             budget={cause: part for cause, part in sorted(estimate.budget.items(), key=lambda item: -item[1]) if part},
             threshold_method="few-counts" if limits.few_counts else "gaussian",
         )
+
+    @classmethod
+    def unknown(cls, *, source: str | None, nuclide: str | None, unit: str, flags: Iterable[str]) -> Result:
+        """A result for something that could not be measured; the flags say why. Its numbers are NaN."""
+        nan = math.nan
+        return cls(source, nuclide, unit, nan, nan, nan, None, None, nan, nan, False, tuple(flags), nan, nan, {}, "none")
 
     def tables(self) -> Sequence[Table]:
         return [results_table([self])]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from lowcount.gamma.fitting.survey import Survey
 from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind
 from lowcount.nuclear import nuclide, nuclide_names
-from lowcount.stats import Confidence, Estimate
+from lowcount.stats import Confidence
 from lowcount.stats.estimate import BLANK_VARIATION
 from lowcount.stats.iso11929 import characteristic_limits
 
@@ -33,7 +33,8 @@ class Analysis:
     fitted: Fitted
     survey: Survey
     identified: tuple[str, ...]
-    rivals: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    rivals: Mapping[str, tuple[str, ...]] 
+    flags: tuple[str, ...]
 
 
 def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = None, continua: bool = False) -> Analysis:
@@ -58,12 +59,40 @@ def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = 
             model = replace(model, blank=blank.with_traces(_main_lines_kev(model)))
         fitted = settle(model, passes=3, tolerance=0.15)
         evidence = evidence_of(fitted)
-    if continua:
-        fitted = settle(replace(fitted.updated, continuum_uncertainty=fitted.model.templates.continuum_uncertainty))
-    elif fitted.movement > 0.04:
+    if fitted.movement > 0.04:
         fitted = settle(fitted.updated)
-    identified = tuple(name for name in fitted.model.decays if _present(fitted.by_peaks_alone, name, catalogue))
-    return Analysis(fitted, survey, identified, rivals)
+    flags: tuple[str, ...] = ()
+    if continua:
+        fitted, flags = _with_continua(fitted)
+    identified = [name for name in fitted.model.decays if _present(fitted, name, catalogue, by_peaks=True)]
+    pairs = [name for name in fitted.model.decays if any(_together(fitted, name, mate) for mate in _companions([name]) if mate in fitted.model.decays)]
+    if not set(pairs) & set(identified):
+        identified += pairs
+    return Analysis(fitted, survey, tuple(identified), rivals, flags)
+
+
+def _with_continua(by_peaks: Fitted) -> tuple[Fitted, tuple[str, ...]]:
+    """Add what the continuum tells, as far as it agrees with the peaks."""
+    model = by_peaks.updated
+    usual = model.templates.continuum_uncertainty
+    assert usual is not None
+    for times in 1, 3, 10:
+        fitted = settle(replace(model, continuum_uncertainty=times * usual), passes=3)
+        if _continuum_agrees(fitted):
+            return fitted, () if times < 10 else ("The continuum is unlike the calibration's, and was hardly used.",)
+    return by_peaks, ("The continuum is not what these nuclides and the blank would give, so only peaks were used.",)
+
+
+def _continuum_agrees(fitted: Fitted) -> bool:
+    """Whether the constraints cost no more likelihood than they may, and move no result further than they may."""
+    alone, size = fitted.by_peaks_alone, fitted.model.spline.columns.shape[1]
+    for name, estimate in fitted.estimates.items():
+        other = alone.estimates[name]
+        # Of two estimates from the same counts, the better differs from the other by the difference of their variances.
+        allowed = max(other.uncertainty**2 - estimate.uncertainty**2, 0.1 * other.uncertainty**2)
+        if (estimate.value - other.value) ** 2 > 4.0**2 * (allowed + other.variance.per_unit * abs(estimate.value - other.value)):
+            return False
+    return fitted.fit.chi_square - alone.fit.chi_square < size + 5 * np.sqrt(2 * size)
 
 
 def _extended(
@@ -142,12 +171,13 @@ def _together(fitted: Fitted, name: str, other: str) -> bool:
     return bool(values.max() > 0 and values @ np.linalg.solve(covariance, values) > 14)
 
 
-def _present(fitted: Fitted, name: str, catalogue: Catalogue) -> bool:
-    """Whether a source passes the search's test. How the blank may vary is judged later, in its result."""
-    estimate: Estimate = fitted.estimates[name]
+def _present(fitted: Fitted, name: str, catalogue: Catalogue, by_peaks: bool = False) -> bool:
+    """Whether a source passes the search's test. How natural ones may vary in the blank is judged in their results."""
+    estimate = (fitted.by_peaks_alone if by_peaks else fitted).estimates[name]
     variance = estimate.variance
     steady = max(variance.background - estimate.budget.get(BLANK_VARIATION, 0.0) ** 2, 0.02 * variance.background)
-    estimate = replace(estimate, variance=replace(variance, background=steady))
+    if not by_peaks or name in BACKGROUND_SOURCES or nuclide(name).chain or name == "K-40":
+        estimate = replace(estimate, variance=replace(variance, background=steady))
     if estimate.value > 8 * (estimate.variance.sigma(0.0) + variance.per_unit):
         return True
     limits = characteristic_limits(estimate, Confidence(alpha=max(catalogue.alpha_of(name), 1e-12)))

@@ -22,6 +22,7 @@ OTHER_VARIATION = 0.07
 class Blank:
     """The peaks and the continuum of a blank, with the uncertainty that its counts leave."""
 
+    live_s: float
     energy_kev: Floats
     broadening_kev: Floats
     rate: Floats
@@ -32,9 +33,11 @@ class Blank:
     spline: Spline
     coefficients: Floats
     coefficient_covariance: Floats
+    steps: Floats
+    """The rate per keV that the steps below peaks add to the spline, in each of the blank's bins."""
     leftover: Areas
     """The rate of a further peak at each of the blank's bins."""
-    radon_variation: float = RADON_VARIATION
+    radon_variation: float
 
     def covariances(self) -> tuple[Floats, Floats]:
         """The covariance of the peaks' rates in another count: from the blank's own counts, and from real change."""
@@ -46,7 +49,8 @@ class Blank:
 
     def continuum(self, energy_kev: Floats) -> Floats:
         """The rate per keV outside peaks."""
-        return self._per_kev(energy_kev) @ self.coefficients
+        steps = np.interp(self.shape.channel(energy_kev), self.spline.bins.centres, self.steps)
+        return self._per_kev(energy_kev) @ self.coefficients + steps
 
     def continuum_covariance(self, energy_kev: Floats) -> Floats:
         """Its covariance from the blank's counts. Outside the blank's range the continuum is as good as unknown."""

@@ -17,27 +17,37 @@ UNKNOWN_PEAK_VARIATION = 0.5
 """An unexplained peak may come from outside the sample, where more of its photons scatter on the way."""
 
 
-def per_decay(model: Model, edges_kev: Floats) -> Floats:
+def per_decay(model: Model) -> Floats:
     """Bins by sources: the continuum of one decay, at the efficiency that the source's peaks have in the model."""
-    columns = np.zeros((len(edges_kev) - 1, len(model.decays)))
+    columns = np.zeros((len(model.centres_kev), len(model.decays)))
     for index, name in enumerate(model.decays):
         if name not in BACKGROUND_SOURCES:
-            columns[:, index] = np.diff(np.interp(edges_kev, DEPOSIT_EDGES_KEV, model.templates.continuum(name)))
-    return columns if model.efficiency is None else columns * np.exp(_source_modes(model) @ model.efficiency)
+            columns[:, index] = np.diff(np.interp(model.edges_kev, DEPOSIT_EDGES_KEV, model.templates.continuum(name)))
+    return columns * efficiency_factors(model)
+
+
+def efficiency_factors(model: Model) -> Floats:
+    """By source: the efficiency in the model over that of the templates."""
+    return np.ones(len(model.decays)) if model.efficiency is None else np.exp(_source_modes(model) @ model.efficiency)
+
+
+def unshielded_rate(energy_kev: Floats) -> Floats:
+    """A generous figure for the counts per second and keV that a large detector sees with no shield."""
+    return 2 * (120 / np.hypot(energy_kev, 90)) ** 1.7
 
 
 def efficiency_columns(model: Model) -> Floats:
     """Bins by the efficiency's deviations: a continuum rises and falls with its peaks."""
     decays = np.fromiter(model.decays.values(), float)
-    return (per_decay(model, model.edges_kev) * decays) @ _source_modes(model)
+    return (per_decay(model) * decays) @ _source_modes(model)
 
 
 def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
     """The sources' continua per decay, the blank's continuum, and the terms that let the sum stray from them."""
     trust, spline = model.continuum_uncertainty, model.spline
     assert trust is not None
-    decays, by_source = np.fromiter(model.decays.values(), float), per_decay(model, model.edges_kev)
-    unknown = _of_unexplained(model)
+    decays, by_source = np.fromiter(model.decays.values(), float), per_decay(model)
+    unknown = of_unexplained(model)
     blank = model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s if model.blank else 0.0
 
     energy = np.maximum(model.shape.energy_kev(spline.anchors), 5.0)
@@ -54,8 +64,8 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
         causes[BLANK_VARIATION] = _straying(energy, level * scatter * (1 + (100 / energy) ** 2))
         causes[BLANK_VARIATION] += _straying(energy, _radon_rate(model, energy) * counts_per_rate, rough=0.1)
         causes[BLANK_COUNTING] = model.blank.continuum_covariance(energy) * np.outer(counts_per_rate, counts_per_rate)
-    else:  # anything up to a few times what a large detector sees without a shield
-        causes[BLANK_VARIATION] = _straying(energy, 2 * (120 / np.hypot(energy, 90)) ** 1.7 * counts_per_rate, rough=0.5)
+    else:
+        causes[BLANK_VARIATION] = _straying(energy, unshielded_rate(energy) * counts_per_rate, rough=0.5)
     terms = [
         Term("continuum", spline.columns, causes),
         Term("continua", by_source * decays, trust, cause=MISMATCH, proportional=True),
@@ -82,7 +92,7 @@ def _source_modes(model: Model) -> Floats:
     return weights @ lines.modes / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
 
 
-def _of_unexplained(model: Model) -> Floats:
+def of_unexplained(model: Model) -> Floats:
     """The continuum that goes with the free peaks, and with those of the surroundings, if they are photons."""
     lines, names = model.lines, list(model.decays)
     outside = np.isin(lines.source, [index for index, name in enumerate(names) if name in BACKGROUND_SOURCES])

@@ -75,6 +75,17 @@ class Fitted:
         of_sources[loose] += self.linear.area[loose] * self.fit["lines"]
         return np.concatenate([of_sources, self.fit["peaks"], self.fit["blank peaks"] if self.model.blank else []])
 
+    def rows_of(self, source: str) -> Ints:
+        """A source's lines among the peaks of `linear`, those that tell most about it first."""
+        lines = self.model.lines
+        rows = np.flatnonzero(lines.source == list(self.model.decays).index(source))
+        return rows[np.argsort(-self.model.templates[source].merit[lines.row[rows]], kind="stable")]
+
+    def measured_areas(self, which: Ints) -> Areas:
+        """The net counts of some lines, each as its own part of the spectrum has them, and their uncertainties."""
+        extra, sigma = self.leftover_at(self.linear.energy_kev[which])
+        return Areas(self.areas[which] + extra, np.maximum(sigma, np.sqrt(self.area_covariance(which).diagonal())))
+
     def area_covariance(self, which: Ints) -> Floats:
         """The covariance of some of the sources' lines and the free peaks."""
         linear, (sources, free, _) = self.linear, self.linear.spans
@@ -119,6 +130,12 @@ class Fitted:
         shift = (moved.energy_kev(old.channel(energy)) - energy) / old.sigma_kev(energy)
         reach = max(np.abs(shift).max() / 3, np.abs(step[WIDTH]).max() / 0.8, np.abs(step[TAILS]).max() / 0.6, 1.0)
         return old.changed(old.parameters + step / reach)
+
+    @property
+    def posterior(self) -> Shape:
+        """The fitted shape with the covariance that this spectrum leaves it."""
+        covariance = self.fit.covariance("shape")
+        return self.shape.changed(self.shape.parameters, (covariance + covariance.T) / 2)
 
     @cached_property
     def updated(self) -> Model:

@@ -41,6 +41,9 @@ class Shape(Record):
     parameters: StoredArray
     covariance: StoredArray
 
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
     @model_validator(mode="after")
     def _sizes(self) -> Self:
         if self.parameters.shape != (PARAMETERS,) or self.covariance.shape != (PARAMETERS, PARAMETERS):

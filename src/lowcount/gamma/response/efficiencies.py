@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import Self
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -72,11 +72,27 @@ class Response(Record):
         regions = np.array([[0.6], [1.4]])
         return cls(peak=regions * peak, total=regions * peak * (1.1 + (GRID_KEV / 170) ** 0.9), escapes=escapes)
 
+    @property
+    def _tables(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
     def scaled(self, log_factor: Floats, log_total: float = 0.0) -> Response:
         """This response times exp(`log_factor`) at each energy, and with exp(`log_total`) times the partial pulses."""
         factor = np.exp(log_factor)
         total = np.minimum((self.peak + (self.total - self.peak) * np.exp(log_total)) * factor, 0.99)
-        return Response(**dict(self) | {"peak": np.minimum(self.peak * factor, total), "total": total})
+        return Response(**self._tables | {"peak": np.minimum(self.peak * factor, total), "total": total})
+
+    def following(self, log_peak: Floats) -> Response:
+        """This response with its peak efficiency moved onto another curve."""
+        return self.scaled(log_peak - np.log(self.peak.mean(axis=0)))
+
+    def with_scatter(self, scatter: Floats | None) -> Response:
+        """This simulated response with measured scatter, which changes the continuum and so the total efficiency."""
+        if scatter is None:
+            return self
+        plain = self.continuum_at(GRID_KEV)
+        added = (plain * np.expm1(_log_scatter(GRID_KEV, scatter))).sum(axis=1) / self.total.mean(axis=0)
+        return Response(**self._tables | {"total": np.clip(self.total * (1 + added), self.peak, 0.99), "scatter": scatter})
 
     @cached_property
     def _curves(self) -> PchipInterpolator:
@@ -101,16 +117,23 @@ class Response(Record):
         assert self.continuum is not None
         peak, total = (part.mean(axis=0) for part in self.by_region(energy_kev))
         partial = np.maximum(total - peak * (1 + self.escapes_at(energy_kev).sum(axis=0)), 0)
-        cumulative = np.cumsum(hats(np.log(np.maximum(energy_kev, 1)), np.log(GRID_KEV)) @ self.continuum, axis=1)
+        widths = np.diff(segment_edges_kev(GRID_KEV), axis=1) / GRID_KEV[:, None]
+        nearby = hats(np.log(np.maximum(energy_kev, 1)), np.log(GRID_KEV))
+        densities = nearby @ (self.continuum / np.maximum(widths, 1e-12))
         continua = np.zeros((len(energy_kev), len(DEPOSIT_EDGES_KEV) - 1))
-        reach = int(np.searchsorted(DEPOSIT_EDGES_KEV, energy_kev.max(initial=0))) + 1
-        for row, edges, below in zip(continua, segment_edges_kev(energy_kev), cumulative, strict=True):
-            shares = np.diff(np.interp(DEPOSIT_EDGES_KEV[:reach], edges, np.append(0, below)))
-            row[: len(shares)] = shares
+        for row, edges, density in zip(continua, segment_edges_kev(energy_kev), densities, strict=True):
+            below = np.diff(np.minimum(DEPOSIT_EDGES_KEV[: int(edges[-1] / DEPOSIT_EDGES_KEV[1]) + 2], edges[-1]))
+            centres = DEPOSIT_EDGES_KEV[: len(below)] + below / 2
+            row[: len(below)] = below * np.interp(centres, (edges[1:] + edges[:-1]) / 2, density)
         if self.scatter is not None:
-            by_line, by_deposit = scatter_basis(energy_kev)
-            continua[:, :reach] *= np.exp(by_line @ self.scatter @ by_deposit[:reach].T)
-        return continua * partial[:, None]
+            continua *= np.exp(_log_scatter(energy_kev, self.scatter))
+        share = nearby @ self.continuum.sum(axis=1)
+        return continua * (partial * share / np.maximum(continua.sum(axis=1), 1e-300))[:, None]
+
+
+def _log_scatter(line_kev: Floats, scatter: Floats) -> Floats:
+    by_line, by_deposit = scatter_basis(line_kev)
+    return by_line @ scatter @ by_deposit.T
 
 
 def segment_edges_kev(energy_kev: Floats) -> Floats:
@@ -126,7 +149,12 @@ def segment_edges_kev(energy_kev: Floats) -> Floats:
 def scatter_basis(line_kev: Floats) -> tuple[Floats, Floats]:
     """The weights of `Response.scatter` for photons of these energies, and for the bins of a continuum."""
     by_line = hats(np.log(np.maximum(line_kev, 1)), np.log(SCATTER_LINES_KEV))
-    return by_line, hats(np.log(DEPOSIT_EDGES_KEV[1:]), np.log(SCATTER_NODES_KEV))
+    return by_line, _by_deposit()
+
+
+@cache
+def _by_deposit() -> Floats:
+    return hats(np.log(DEPOSIT_EDGES_KEV[1:]), np.log(SCATTER_NODES_KEV))
 
 
 def hats(x: Floats, nodes: Floats) -> Floats:

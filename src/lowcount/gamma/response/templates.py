@@ -84,11 +84,15 @@ class Templates:
         grid = len(GRID_KEV)
         scale = np.sqrt(self.covariance.diagonal()[:grid])
         variances, vectors = np.linalg.eigh(self.covariance[:grid, :grid] / np.outer(scale, scale))
-        kept = np.flatnonzero(variances > 0.004)
+        kept = np.flatnonzero(variances > 2e-4)
         modes = np.zeros((grid + 1, len(kept) + 1))
         modes[:grid, :-1] = scale[:, None] * vectors[:, kept] * np.sqrt(variances[kept])
         modes[grid, -1] = np.sqrt(self.covariance[grid, grid])
         return modes
+
+    def relative_uncertainty(self, energy_kev: Floats) -> Floats:
+        """That of the peak efficiency."""
+        return np.linalg.norm(hats(np.log(energy_kev), np.log(GRID_KEV)) @ self.modes[:-1], axis=1)
 
     def __getitem__(self, name: str) -> Template:
         if name not in self._peaks:

@@ -1,0 +1,10 @@
+from .assaying import assay as assay
+from .calibrating.procedure import calibrate as calibrate
+from .calibration import Calibration as Calibration
+from .formats import read as read
+from .formats import read_records as read_records
+from .formats import write as write
+from .results import GammaAssay as GammaAssay
+from .results import GammaResult as GammaResult
+from .setups import Setup as Setup
+from .spectrum import Spectrum as Spectrum

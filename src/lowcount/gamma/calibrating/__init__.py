@@ -1,0 +1,1 @@
+"""From standards and their certificates to a calibration."""

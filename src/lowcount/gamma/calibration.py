@@ -1,0 +1,164 @@
+"""The stored gamma calibration: all that an assay needs, in one file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
+from lowcount.core.jsonable import plain
+from lowcount.core.storage import Record, Stored, StoredArray
+from lowcount.gamma.fitting.shape import Shape
+from lowcount.gamma.response.efficiencies import GRID_KEV, Response
+from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.spectrum import Spectrum
+from lowcount.transport.setups import Detector, Sample, Shield
+
+DISAGREEING_SIGMAS = 3.0
+_SHOWN_KEV = np.array([60.0, 122.0, 344.0, 662.0, 1332.0, 1836.0])
+
+
+class Point(Record):
+    """One line of a standard against the calibration."""
+
+    source: str
+    nuclide: str
+    energy_kev: float
+    efficiency: float
+    """As measured, after the correction for coincidence summing."""
+    relative_uncertainty: float
+    residual: float
+    """The measured efficiency over the calibration's, less one."""
+    summing_factor: float
+
+    @property
+    def disagrees(self) -> bool:
+        return abs(self.residual) > DISAGREEING_SIGMAS * self.relative_uncertainty
+
+
+class Tuned(Record):
+    """A dimension as it was stated, and as the standards have it."""
+
+    name: str
+    stated: float
+    value: float
+    uncertainty: float
+
+
+class StoredBlank(Record):
+    """The set-up's blank, which an assay uses unless it is given another."""
+
+    source: str
+    counts: StoredArray
+    live_s: float
+    real_s: float | None
+    start: datetime | None
+    energy_coefficients: tuple[float, ...] | None
+
+    @classmethod
+    def of(cls, spectrum: Spectrum) -> StoredBlank:
+        return cls(**{key: getattr(spectrum, key) for key in cls.model_fields})
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(**{key: getattr(self, key) for key in type(self).model_fields})
+
+
+class Calibration(Displayed, Stored):
+    """The energy scale, peak shape and response of a detector for one sample geometry. Made by `calibrate`."""
+
+    FORMAT = "lowcount gamma calibration"
+    VERSION = 1
+
+    shape: Shape | None
+    """None if there was no spectrum to take it from."""
+    lowest_kev: float
+    """The analyser's threshold."""
+    response: Response
+    covariance: StoredArray
+    """Of the log efficiency at each energy of the grid, and then of the log total efficiency."""
+    line_uncertainty: float
+    continuum_uncertainty: float | None
+    detector: Detector | None
+    """The tuned detector; None for a plain efficiency curve."""
+    sample: Sample | None
+    shield: Shield | None
+    correction: StoredArray
+    """The log of the measured efficiency over the tuned detector's, which carries over to other samples."""
+    transfer_uncertainty: float
+    """The share of a change in log efficiency, from this sample to another, that is uncertain."""
+    blank: StoredBlank | None
+    radon_variation: float
+    tuned: tuple[Tuned, ...]
+    points: tuple[Point, ...]
+    flags: tuple[str, ...]
+    provenance: dict[str, Any]
+
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+    @model_validator(mode="after")
+    def _sizes(self) -> Self:
+        size = len(GRID_KEV)
+        if self.covariance.shape != (size + 1, size + 1) or self.correction.shape != (size,):
+            raise ValueError("the efficiency's tables do not fit its energies")
+        if (self.covariance.diagonal() <= 0).any():
+            raise ValueError("the efficiency has no uncertainty")
+        return self
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    @cached_property
+    def templates(self) -> Templates:
+        """The nuclides' spectra in the calibration's own geometry."""
+        return Templates(self.response, self.covariance, self.continuum_uncertainty, self.line_uncertainty)
+
+    def to_dict(self) -> dict[str, Any]:
+        peak, relative = self.response.peak_at(_SHOWN_KEV), self.templates.relative_uncertainty(_SHOWN_KEV)
+        fwhm = self.shape.fwhm_kev(_SHOWN_KEV) if self.shape else np.full(len(_SHOWN_KEV), np.nan)
+        columns = {"energy_kev": _SHOWN_KEV, "peak": peak, "uncertainty": peak * relative, "fwhm_kev": fwhm}
+        return plain(
+            {
+                "range_kev": self.shape.edges_kev[[0, -1]] if self.shape else None,
+                "energies": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+                "continuum_uncertainty": self.continuum_uncertainty,
+                "tuned": self.tuned,
+                "lines": [{**dict(point), "disagrees": point.disagrees} for point in self.points],
+                "flags": self.flags,
+                "provenance": self.provenance,
+            }
+        )
+
+    def tables(self) -> Sequence[Table]:
+        summary = self.to_dict()
+        curve = [
+            (f"{row['energy_kev']:.0f}", with_uncertainty(100 * row["peak"], 100 * row["uncertainty"]), rounded(row["fwhm_kev"]))
+            for row in summary["energies"]
+        ]
+        notes = [f"! {flag}" for flag in self.flags]
+        if self.shape:
+            notes.insert(0, "{} channels span {:.1f} to {:.1f} keV.".format(self.shape.channels, *summary["range_kev"]))
+        lines = [
+            (
+                point.nuclide,
+                f"{point.energy_kev:.1f}",
+                rounded(100 * point.efficiency),
+                f"{point.summing_factor:.3f}",
+                f"{100 * point.residual:+.1f} +/- {100 * point.relative_uncertainty:.1f}",
+                "disagrees" * point.disagrees,
+            )
+            for point in self.points
+        ]
+        tuned = [(part.name, f"{part.stated:g}", with_uncertainty(part.value, part.uncertainty)) for part in self.tuned]
+        tables = [
+            Table("Lines of the standards", ("Nuclide", "keV", "Efficiency %", "Summing", "Residual %", ""), lines),
+            Table("Tuned dimensions", ("Key", "Stated", "Tuned"), tuned),
+            Table("Calibration", ("keV", "Peak efficiency %", "FWHM keV"), curve, notes),
+        ]
+        return [table for table in tables if table.rows]

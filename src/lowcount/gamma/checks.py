@@ -1,0 +1,106 @@
+"""Signs that a fit cannot be trusted as it stands. Each is named, and widens the uncertainty or stops the assay."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from lowcount.core.errors import MismatchError
+from lowcount.gamma.fitting.analysis import Analysis
+from lowcount.gamma.fitting.fitted import Fitted
+from lowcount.gamma.fitting.rate import HIGH_DEAD_TIME, dead_time
+from lowcount.gamma.fitting.shape import WIDTH, Shape
+from lowcount.gamma.response.templates import Kind
+
+_UNLIKELY = 1e-4
+_OTHER_DETECTOR, _OTHER_WIDTH = 1.35, 1.15
+"""Ratios of peak widths. A high rate or a noisy day explains the second; the first is another detector."""
+
+
+class Doubt(NamedTuple):
+    """A finding, and the relative uncertainty that it adds."""
+
+    flag: str
+    uncertainty: float = 0.0
+
+
+def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
+    """What concerns every result of a spectrum."""
+    fitted, spectrum = analysis.fitted, analysis.survey.spectrum
+    doubts = [Doubt(flag) for flag in (*spectrum.flags, *analysis.survey.flags, *analysis.flags)]
+    if dead_time(spectrum) > HIGH_DEAD_TIME:
+        doubts.append(Doubt(f"The dead time is high ({dead_time(spectrum):.0%}). Count the sample further away."))
+    if reduced_chi_square(fitted) > 2 or not fitted.fit.converged:
+        doubts.append(Doubt(f"The fit is poor (reduced chi-square {reduced_chi_square(fitted):.1f})."))
+    if calibrated:
+        doubts += _of_widths(analysis, calibrated)
+    if not fitted.model.templates.relative:
+        doubts += _of_efficiency(fitted)
+    return doubts
+
+
+def reduced_chi_square(fitted: Fitted) -> float:
+    """The mean squared residual of the bins that hold enough counts to judge, in units of their variance."""
+    full = fitted.fit.expected > 5
+    return float(np.mean(fitted.residual[full] ** 2 / fitted.variance[full])) if full.sum() > 30 else 1.0
+
+
+def _of_widths(analysis: Analysis, calibrated: Shape) -> list[Doubt]:
+    fitted = analysis.fitted
+    linear = fitted.linear
+    weight = np.minimum(fitted.areas**2 / (linear.noise**2 + np.abs(fitted.areas)), 400.0)
+    weight[(weight < 25) | (linear.sigma_kev > 1.02 * fitted.model.shape.sigma_kev(linear.energy_kev))] = 0
+    if not weight.any():
+        return []
+    ratios = np.log(fitted.shape.sigma_kev(linear.energy_kev) / calibrated.sigma_kev(linear.energy_kev))
+    ratio = float(np.exp(np.average(ratios, weights=weight)))
+    known = np.sqrt(calibrated.covariance[WIDTH, WIDTH].sum()) < 1.5
+    if max(ratio, 1 / ratio) < _OTHER_WIDTH or not known:
+        return []
+    cause = f"its peaks are {ratio:.2f} times as wide as the calibration's"
+    if max(ratio, 1 / ratio) > _OTHER_DETECTOR and dead_time(analysis.survey.spectrum) < HIGH_DEAD_TIME / 2:
+        mend = "Use the calibration of the detector that it was counted on, or calibrate again"
+        raise MismatchError(cause, mend, analysis.survey.spectrum.source)
+    return [Doubt(f"{cause.capitalize()}. Check that the calibration is this detector's.", abs(np.log(ratio)) / 2)]
+
+
+def _of_efficiency(fitted: Fitted) -> list[Doubt]:
+    """Lines that bend the efficiency curve further than its uncertainty allows also put its level in doubt."""
+    model, linear = fitted.updated, fitted.linear
+    assert model.efficiency is not None
+    if special.chdtrc(3, model.efficiency @ model.efficiency) > _UNLIKELY:
+        return []
+    span = linear.spans[0]
+    seen = (fitted.areas[span] > 10 * linear.noise[span]) & (linear.energy_kev[span] > 55)
+    bend = np.ptp((fitted.model.lines.modes @ model.efficiency)[seen]) if seen.any() else 0.0
+    if bend < 0.05:
+        return []
+    flag = (
+        f"The lines' proportions differ from the calibration's by up to {bend:.0%}. "
+        "Check the detector, and give the sample's own density, material and place with --sample."
+    )
+    return [Doubt(flag, float(bend) / 2)]
+
+
+def of_nuclide(fitted: Fitted, name: str) -> list[Doubt]:
+    """Whether a nuclide's lines agree with each other."""
+    model, rows = fitted.model, fitted.rows_of(name)
+    lines = model.lines
+    rows = rows[model.templates[name].kind[lines.row[rows]] == Kind.GAMMA]
+    predicted = fitted.predicted_areas[rows]
+    extra, sigma = fitted.leftover_at(lines.energy_kev[rows])
+    # A free peak on top of a line holds counts that may as well be the nuclide's.
+    on_top = np.abs(lines.energy_kev[rows, None] - model.peaks.energy_kev) < fitted.linear.sigma_kev[rows, None]
+    excess = fitted.areas[rows] + extra + on_top @ fitted.fit["peaks"] - predicted
+    variance = sigma**2 + (np.hypot(lines.nuclear_uncertainty, lines.model_uncertainty)[rows] * predicted) ** 2
+    weight = predicted**2 / variance
+    telling = (weight > 9) & (weight > 0.03 * weight.max(initial=0)) & (predicted > 0)
+    chi_square, freedom = float(np.sum(excess[telling] ** 2 / variance[telling])), int(telling.sum()) - 1
+    if freedom < 1 or special.chdtrc(freedom, chi_square) > _UNLIKELY:
+        return []
+    scatter = float(np.sqrt((chi_square - freedom) / weight[telling].sum()))
+    worst = lines.energy_kev[rows][telling][np.argmax(excess[telling] ** 2 / variance[telling])]
+    flag = f"Its lines disagree by about {scatter:.0%}, most at {worst:.1f} keV. The uncertainty allows for that."
+    return [Doubt(flag, scatter / np.sqrt(freedom))] if scatter > 0.015 else []

@@ -1,0 +1,220 @@
+"""From the fit of a spectrum to its results."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+
+from lowcount.core.errors import BadValueError, MissingValueError
+from lowcount.gamma import checks
+from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.fitting.analysis import Analysis
+from lowcount.gamma.fitting.evidence import evidence_of
+from lowcount.gamma.fitting.fitted import Fitted
+from lowcount.gamma.fitting.identification import candidates
+from lowcount.gamma.fitting.rate import pile_up_loss
+from lowcount.gamma.fitting.search import PEAK_SIGMAS
+from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
+from lowcount.gamma.response.templates import Kind
+from lowcount.gamma.results import GammaResult, LineResult, SpectrumSummary, UnexplainedPeak
+from lowcount.gamma.times import at_reference, elapsed_s
+from lowcount.nuclear import nuclide
+from lowcount.stats import Confidence, Estimate, Result
+from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
+
+_INSEPARABLE = -0.8
+_MOST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked of every spectrum."""
+
+    nuclides: Sequence[str] | None
+    mass_kg: float | None
+    mass_uncertainty: float
+    reference_time: datetime | None
+    confidence: Confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """The results of one analysed spectrum."""
+
+    analysis: Analysis
+    request: Request
+    calibration: Calibration | None
+    method: str
+    background: str | None
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.analysis.fitted
+
+    @cached_property
+    def doubts(self) -> list[checks.Doubt]:
+        found = checks.of_spectrum(self.analysis, self.calibration.shape if self.calibration else None)
+        if self.calibration and not self.calibration.points:
+            found.append(checks.Doubt("The calibration has no standard, so the efficiency rests on simulation alone."))
+        return found
+
+    @cached_property
+    def identified(self) -> list[str]:
+        """The nuclides that the search found, the natural ones last."""
+        names = [name for name in self.analysis.identified if name not in BACKGROUND_SOURCES]
+        return sorted(names, key=lambda name: (bool(nuclide(name).chain) or name == "K-40", name))
+
+    def results(self) -> list[GammaResult]:
+        """A row for each nuclide that was asked for or, where none was, for each that was identified."""
+        return [self._result(name) for name in self.request.nuclides or self.identified]
+
+    def summary(self) -> SpectrumSummary:
+        spectrum, shape = self.analysis.survey.spectrum, self.fitted.shape
+        calibrated = self.calibration.shape if self.calibration else None
+        flags = [doubt.flag for doubt in self.doubts] + self._others
+        return SpectrumSummary(
+            source=spectrum.source,
+            method=self.method,
+            live_s=spectrum.live_s,
+            reference_time=self.request.reference_time or spectrum.start,
+            background=self.background,
+            range_kev=(float(shape.edges_kev[0]), float(shape.edges_kev[-1])),
+            fwhm_1332_kev=float(shape.fwhm_kev(np.array(1332.5))),
+            gain_drift=float(np.ptp(calibrated.edges_kev) / np.ptp(shape.edges_kev) - 1) if calibrated else None,
+            reduced_chi_square=checks.reduced_chi_square(self.fitted),
+            unexplained_peaks=self._unexplained(),
+            flags=tuple(flags),
+        )
+
+    @cached_property
+    def _others(self) -> list[str]:
+        asked = self.request.nuclides
+        others = [name for name in self.identified if asked and name not in asked]
+        return [f"The spectrum also holds {', '.join(others)}."] if others else []
+
+    def _result(self, name: str) -> GammaResult:
+        source, flags = self.analysis.survey.spectrum.source, [doubt.flag for doubt in self.doubts]
+        unit = "counts" if self.calibration is None else "Bq/kg" if self.request.mass_kg else "Bq"
+        if name not in self.fitted.model.decays:
+            flag = "It has no line in this spectrum's range, so it cannot be measured here."
+            unknown = Result.unknown(source=source, nuclide=name, unit=unit, flags=[flag])
+            return GammaResult(**vars(unknown), lines=(), method=self.method, time_saved=None)
+        doubts = checks.of_nuclide(self.fitted, name) if self.calibration else []
+        flags += [doubt.flag for doubt in doubts] + self._flags(name)
+        decays = self._decays(name)
+        if self.calibration is None:
+            estimate = decays.times(float(self.fitted.model.lines.per_decay[self._main_row(name)]))
+            per_decay = None
+        else:
+            try:
+                estimate, more = self._activity(name, math.hypot(*(doubt.uncertainty for doubt in self.doubts + doubts)))
+            except BadValueError as error:
+                unknown = Result.unknown(source=source, nuclide=name, unit=unit, flags=[*flags, f"{error}".capitalize()])
+                return GammaResult(**vars(unknown), lines=(), method=self.method, time_saved=None)
+            flags, per_decay = flags + more, estimate.variance.per_unit / max(decays.variance.per_unit, 1e-300)
+        result = Result.of(estimate, self.request.confidence, source=source, nuclide=name, unit=unit, flags=flags)
+        if 0 < result.value < 3 * result.budget.get(BLANK_VARIATION, 0.0) and name in self.analysis.identified:
+            result = replace(result, flags=(*result.flags, "The blank's variability could explain it."))
+        saved = (self.fitted.by_peaks_alone.estimates[name].counting_uncertainty / decays.counting_uncertainty) ** 2
+        saved_time = saved if self.method == "spectrum" else None
+        return GammaResult(**vars(result), lines=self._lines(name, per_decay), method=self.method, time_saved=saved_time)
+
+    def _decays(self, name: str) -> Estimate:
+        """The whole spectrum's estimate, or the peaks' where they are as good: they rest on less."""
+        whole, peaks = self.fitted.estimates[name], self.fitted.by_peaks_alone.estimates[name]
+        return whole if whole.counting_uncertainty > 0.1 * peaks.uncertainty or whole is peaks else peaks
+
+    def _main_row(self, name: str) -> int:
+        rows = self.fitted.rows_of(name)
+        return int(rows[self.fitted.model.lines.row[rows] == self.fitted.model.main_line(name)][0])
+
+    def _mean_bq(self, name: str, doubt: float = 0.0) -> Estimate:
+        spectrum, model = self.analysis.survey.spectrum, self.fitted.model
+        decays, main = self._decays(name), self._main_row(name)
+        # The fit's budget holds these already; the detection limit needs them as a share of any activity.
+        own = math.hypot(*model.lines.modes[main], model.lines.nuclear_uncertainty[main], model.lines.model_uncertainty[main])
+        decays = replace(decays, variance=replace(decays.variance, relative=own))
+        kept, rate = pile_up_loss(self.fitted, spectrum)
+        shared = {"nuclear data": nuclide(name).normalisation_uncertainty, "count rate": rate, MISMATCH: doubt}
+        return decays.times(1 / (kept * spectrum.require_live_s()), shared)
+
+    def _activity(self, name: str, doubt: float) -> tuple[Estimate, list[str]]:
+        spectrum, request = self.analysis.survey.spectrum, self.request
+        if request.reference_time and spectrum.start is None:
+            cause = "it has no start time, so nothing can be decayed to the reference time"
+            raise MissingValueError(cause, "Give it with --start-time", spectrum.source)
+        elapsed = elapsed_s(request.reference_time, spectrum.start)
+        real_s = spectrum.real_s or spectrum.require_live_s()
+        estimate, flags = at_reference(name, self._mean_bq(name, doubt), self._present, elapsed, real_s)
+        if request.mass_kg:
+            estimate = estimate.times(1 / request.mass_kg, {"mass": request.mass_uncertainty})
+        return estimate, flags
+
+    @cached_property
+    def _present(self) -> dict[str, Estimate]:
+        return {name: self._mean_bq(name) for name in self.identified}
+
+    @cached_property
+    def _correlations(self) -> dict[str, dict[str, float]]:
+        names, covariance = list(self.fitted.model.decays), self.fitted.fit.covariance("sources")
+        sigma = np.sqrt(covariance.diagonal())
+        return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, covariance / np.outer(sigma, sigma), strict=True)}
+
+    def _flags(self, name: str) -> list[str]:
+        model, flags = self.fitted.model, []
+        template, main = model.templates[name], model.main_line(name)
+        alike = [other for other, correlation in self._correlations[name].items() if correlation < _INSEPARABLE]
+        if alike := list(dict.fromkeys([*alike, *self.analysis.rivals.get(name, ())])):
+            flags.append(f"The data cannot tell it well from {', '.join(alike)}.")
+        if template.kind[main] != Kind.GAMMA:
+            flags.append("It is measured by X-rays or the 511 keV line, which other sources also give.")
+        if self.calibration is None:
+            return flags
+        if abs(template.summing_factor[main] - 1) > 0.02:
+            how = "" if self.calibration.detector else ", by a rough estimate"
+            loss = 1 / template.summing_factor[main] - 1
+            flags.append(f"Corrected by {loss:+.0%} for coincidence summing{how}.")
+        certified = [point.energy_kev for point in self.calibration.points]
+        if certified and not 0.85 * min(certified) < template.energy_kev[main] < 1.5 * max(certified):
+            flags.append("Its main line lies outside the energies of the standards.")
+        return flags
+
+    def _lines(self, name: str, per_decay: float | None) -> tuple[LineResult, ...]:
+        fitted, main = self.fitted, self._main_row(name)
+        lines, template, rows = fitted.model.lines, fitted.model.templates[name], fitted.rows_of(name)
+        visible = fitted.areas[rows] > 2.5 * fitted.linear.noise[rows]
+        rows = rows[(rows == main) | (visible & (template.kind[lines.row[rows]] == Kind.GAMMA))][:_MOST_LINES]
+        rows = rows[fitted.model.covers(lines.energy_kev[rows], 0)]
+        area, sigma = fitted.by_peaks_alone.measured_areas(rows)
+        return tuple(
+            LineResult(
+                energy_kev=float(lines.energy_kev[row]),
+                net_counts=float(counts),
+                uncertainty=float(spread),
+                value=None if per_decay is None else float(counts / template.per_decay[lines.row[row]] * per_decay),
+                summing_factor=None if per_decay is None else float(template.summing_factor[lines.row[row]]),
+            )
+            for row, counts, spread in zip(rows, area, sigma, strict=True)
+        )
+
+    def _unexplained(self) -> tuple[UnexplainedPeak, ...]:
+        fitted = self.fitted.by_peaks_alone
+        peaks = fitted.updated.peaks
+        clear = np.flatnonzero(peaks.area > (PEAK_SIGMAS - 1) * fitted.peak_sigmas)
+        if not len(clear):
+            return ()
+        evidence, lines, names = evidence_of(fitted), fitted.model.lines, list(fitted.model.decays)
+        found = []
+        for index in clear[np.argsort(peaks.energy_kev[clear])]:
+            energy = float(peaks.energy_kev[index])
+            under = np.flatnonzero(np.abs(lines.energy_kev - energy) < 2 * fitted.model.shape.sigma_kev(np.array(energy)))
+            under = under[fitted.areas[under] > 0.03 * peaks.area[index]]
+            own = [f"more of {names[source]}" for source in np.unique(lines.source[under])]
+            likely = (*own, *candidates(evidence, self.analysis.survey.catalogue, energy))
+            found.append(UnexplainedPeak(energy, float(peaks.area[index]), float(fitted.peak_sigmas[index]), likely))
+        return tuple(found)

@@ -1,0 +1,116 @@
+"""What a gamma assay returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from lowcount.core.display import Table, rounded, with_uncertainty
+from lowcount.stats import Assay, Result
+from lowcount.stats.result import results_table
+
+_SHOWN_PEAKS = 12
+
+
+@dataclass(frozen=True)
+class LineResult:
+    """One line of a nuclide, measured by itself."""
+
+    energy_kev: float
+    net_counts: float
+    uncertainty: float
+    value: float | None
+    """The result that this line alone would give."""
+    summing_factor: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class GammaResult(Result):
+    """A `Result` with the lines that it rests on, the main one first."""
+
+    lines: tuple[LineResult, ...]
+    method: str
+    time_saved: float | None
+    """How many times longer the peaks alone would have to be counted for the same counting uncertainty."""
+
+
+@dataclass(frozen=True)
+class UnexplainedPeak:
+    """A peak that no nuclide in the result accounts for. It was fitted freely, so it adds to none of them."""
+
+    energy_kev: float
+    net_counts: float
+    uncertainty: float
+    candidates: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SpectrumSummary:
+    """What holds for a spectrum as a whole."""
+
+    source: str
+    method: str
+    live_s: float | None
+    reference_time: datetime | None
+    background: str | None
+    range_kev: tuple[float, float]
+    fwhm_1332_kev: float
+    gain_drift: float | None
+    """Against the calibration, as a fraction."""
+    reduced_chi_square: float
+    unexplained_peaks: tuple[UnexplainedPeak, ...]
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class GammaAssay(Assay):
+    """The results of one or more spectra, and a summary of each spectrum."""
+
+    results: tuple[GammaResult, ...]
+    spectra: tuple[SpectrumSummary, ...]
+
+    def tables(self) -> Sequence[Table]:
+        tables = []
+        for summary in self.spectra:
+            results = [result for result in self.results if result.source == summary.source]
+            tables += [_main_table(summary, results), _lines_table(results), _unexplained_table(summary)]
+        return [table for table in tables if table.rows or table.notes]
+
+
+def _main_table(summary: SpectrumSummary, results: Sequence[GammaResult]) -> Table:
+    when = summary.reference_time.isoformat(" ", "minutes") if summary.reference_time else "the start of the count"
+    facts = f"Method: {summary.method}. Blank: {summary.background or 'none'}."
+    if not results:
+        return Table(summary.source, (), [], ["No nuclide was identified.", facts, *(f"! {f}" for f in summary.flags)])
+    table = results_table(results)
+    if results[0].unit == "counts":
+        return Table(table.title, table.header, table.rows, [f"Net counts of each main line. {facts}", *table.notes])
+    notes = [f"Activities at {when}. {facts}", *table.notes]
+    if summary.method != "spectrum":
+        return Table(table.title, table.header, table.rows, notes)
+    saved = [f"{result.time_saved:.1f}x" if result.time_saved else "-" for result in results]
+    rows = [(*row, text) for row, text in zip(table.rows, saved, strict=True)]
+    return Table(table.title, (*table.header, "Time saved"), rows, notes)
+
+
+def _lines_table(results: Sequence[GammaResult]) -> Table:
+    """Without an efficiency, the lines are the answer."""
+    rows = [
+        (result.nuclide or "", f"{line.energy_kev:.2f}", with_uncertainty(line.net_counts, line.uncertainty))
+        for result in results
+        for line in sorted(result.lines, key=lambda line: line.energy_kev)
+        if result.unit == "counts"
+    ]
+    return Table("Lines", ("Nuclide", "keV", "Net counts"), rows)
+
+
+def _unexplained_table(summary: SpectrumSummary) -> Table:
+    clearest = sorted(summary.unexplained_peaks, key=lambda peak: -peak.net_counts / peak.uncertainty)
+    rows = [
+        (rounded(peak.energy_kev, 1.0), with_uncertainty(peak.net_counts, peak.uncertainty), ", ".join(peak.candidates))
+        for peak in sorted(clearest[:_SHOWN_PEAKS], key=lambda peak: peak.energy_kev)
+    ]
+    more = len(clearest) - _SHOWN_PEAKS
+    notes = [f"--json lists {more} fainter ones."] if more > 0 else []
+    return Table("Unexplained peaks", ("keV", "Net counts", "Candidates"), rows, notes)
