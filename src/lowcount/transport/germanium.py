@@ -22,7 +22,7 @@ from lowcount.transport.engine.kernel import Primaries, follow
 from lowcount.transport.engine.layout import PHOTON
 from lowcount.transport.setups import Detector, Sample, Shield
 
-BATCH_SIZE = 50_000
+BATCH_SIZE = 30_000
 
 
 @dataclass(frozen=True, eq=False)

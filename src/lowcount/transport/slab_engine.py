@@ -19,7 +19,7 @@ from lowcount.transport.engine.media import Detail, medium_tables
 from lowcount.transport.slabs import LOWEST_ELECTRON_KEV, Electrons, Photons, Slab, SlabJob, Tritium
 
 SILICON = Material.of("Si")
-DETAIL = Detail(LOWEST_ELECTRON_KEV, least_knock_on_kev=0.1, least_photon_kev=LOWEST_PHOTON_KEV, deflection=0.05)
+DETAIL = Detail(LOWEST_ELECTRON_KEV, least_knock_on_kev=0.1, least_photon_kev=LOWEST_PHOTON_KEV, deflection=0.1)
 GRAIN_MM = 0.5e-3
 """Deposits closer than this are listed as one, at their centroid."""
 _RADIUS_MM = 1e5

@@ -12,11 +12,13 @@ from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 from lowcount.transport.engine import layout
 from lowcount.transport.engine.geometry import locate, moved, safety_mm, way_out_mm
 from lowcount.transport.engine.layout import OUTSIDE, VACUUM, Record, Vector, compiled, energy_bin, inlined
-from lowcount.transport.engine.sampling import exponential, recoil_direction, spread_cosine, turned, uniform
+from lowcount.transport.engine.sampling import exponential, quick_log, recoil_direction, spread_cosine, turned, uniform
 from lowcount.transport.engine.tally import add_row, deposit, release
 
 _LOWEST_OCTAVE = layout.ELECTRON_OCTAVES[0]
 NEVER = 1e30
+SHALLOW_FLIGHTS = 0.3
+"""An electron is near a surface within this many mean flights, about as far as one deflection moves it sideways."""
 
 
 @compiled
@@ -45,7 +47,8 @@ def follow_electron(world: Record, state: Record, particle: Record) -> None:
             kev, lifetime = _slow_down(world, state, index, kev, lifetime, position, direction)
             break
 
-        flight = exponential(state) * here.mean_free_path_mm
+        law = here.deep if safety > SHALLOW_FLIGHTS * here.deep.mean_mm else here.shallow
+        flight = exponential(state) * law.mean_mm
         step = min(flight, min(here.longest_step_mm, cell.longest_step_mm))
         crossing = False
         if step >= min(safety, position[2] - cell.z0):
@@ -58,12 +61,14 @@ def follow_electron(world: Record, state: Record, particle: Record) -> None:
         if crossing:
             index = locate(world, position)
         elif step == flight and kev > world.electron_cut_kev:
-            here, pick = medium.electron_bins[_bin(kev)], uniform(state)
-            if pick < here.elastic_share:
-                inverse = here.widest + pick / here.elastic_share * (here.narrowest - here.widest)
-                direction = turned(state, direction, here.soft_cosine * (1 - 2 * (1 / inverse - here.screening)))
-            elif pick < here.knock_on_share:
-                kev -= _knock_on(state, index, kev, here.least_knock_on_kev, position, direction)
+            pick = uniform(state)
+            if pick < law.elastic_share:
+                mu = min(1 / (law.widest + pick * law.spread) - law.screening, 1.0)
+                direction = turned(state, direction, law.soft_cosine * (1 - 2 * max(mu, 0.0)))
+            elif pick < law.knock_on_share:
+                lost_kev, bound_kev = _knock_on(state, medium, index, kev, here.least_knock_on_kev, position, direction)
+                deposit(world, state, cell, position, bound_kev)
+                kev, loss_kev = kev - lost_kev, loss_kev + bound_kev
             else:
                 kev -= _radiate(state, medium, index, kev, here.photon_cosine, position, direction)
         if tracing:
@@ -120,7 +125,7 @@ def _slow_down(
         chance = uniform(state)
         if chance >= photons:
             break
-        photons += math.log(1 - chance)
+        photons += quick_log(1 - chance)
         if photons <= 0:
             break
         while bins[index].photons >= photons:
@@ -134,11 +139,16 @@ def _slow_down(
 
 
 @compiled
-def _knock_on(state: Record, cell: int, kev: float, least_kev: float, position: Vector, heading: Vector) -> float:
-    """Set an electron free by Moller's law, and return its energy. The elastic law already holds the recoil."""
+def _knock_on(
+    state: Record, medium: Record, cell: int, kev: float, least_kev: float, position: Vector, heading: Vector
+) -> tuple[float, float]:
+    """Set an electron free by Moller's law. Returns the energy lost, and the binding energy that stays on the spot.
+
+    The primary keeps its direction, because the elastic law already holds its recoil.
+    """
     least = least_kev / kev
     if least >= 0.5:
-        return 0.0
+        return 0.0, 0.0
     gamma = 1 + kev / ELECTRON_MASS_KEV
     a, b = ((gamma - 1) / gamma) ** 2, (2 * gamma - 1) / gamma**2
     while True:
@@ -146,10 +156,13 @@ def _knock_on(state: Record, cell: int, kev: float, least_kev: float, position: 
         odds = share / (1 - share)
         if uniform(state) * (2 - b + a / 4) < 1 + odds * (odds - b) + a * share * share:
             break
-    freed_kev = share * kev
-    cosine = math.sqrt(share * (kev + 2 * ELECTRON_MASS_KEV) / (freed_kev + 2 * ELECTRON_MASS_KEV))
-    release(state, layout.ELECTRON, freed_kev, cell, position, turned(state, heading, cosine))
-    return freed_kev
+    lost_kev = share * kev
+    binding_kev = medium.orbitals[int(uniform(state) * layout.ORBITAL_PICKS)].binding_kev
+    if lost_kev <= binding_kev:
+        return lost_kev, lost_kev
+    cosine = math.sqrt(share * (kev + 2 * ELECTRON_MASS_KEV) / (lost_kev + 2 * ELECTRON_MASS_KEV))
+    release(state, layout.ELECTRON, lost_kev - binding_kev, cell, position, turned(state, heading, cosine))
+    return lost_kev, binding_kev
 
 
 @compiled

@@ -97,12 +97,18 @@ def _run(alike: list[bool], index: int) -> tuple[int, int]:
 def locate(world: Record, position: Vector) -> int:
     """The cell that holds a point, or OUTSIDE."""
     radius2 = position[0] * position[0] + position[1] * position[1]
-    ring = layer = 0
-    for index in range(layout.RADII):
-        ring += radius2 >= world.radii2[index]
-    for index in range(layout.PLANES):
-        layer += position[2] >= world.planes[index]
-    return int(world.cell_at[ring, layer])
+    return int(world.cell_at[_count_below(world.radii2, radius2), _count_below(world.planes, position[2])])
+
+
+@inlined
+def _count_below(edges: Any, value: float) -> int:
+    """The number of rising edges up to a value. Counting by fours and then by ones needs no branch."""
+    fours = ones = 0
+    for index in range(3, len(edges) - 1, 4):
+        fours += value >= edges[index]
+    for index in range(4):
+        ones += value >= edges[4 * fours + index]
+    return 4 * fours + ones
 
 
 @inlined
@@ -111,6 +117,12 @@ def safety_mm(cell: Record, position: Vector) -> float:
     x, y, z = position
     radius = math.sqrt(x * x + y * y)
     return min(min(radius - cell.r0, cell.r1 - radius), min(z - cell.guard_z0, cell.z1 - z))
+
+
+@inlined
+def free_radius_mm(cell: Record, position: Vector) -> float:
+    """The distance within which it does not matter where energy is deposited."""
+    return min(safety_mm(cell, position), cell.grain_mm)
 
 
 @inlined

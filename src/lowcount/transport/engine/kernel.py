@@ -40,7 +40,7 @@ def follow(worlds: Any, primaries: Primaries, random: np.random.Generator) -> tu
     states["random"] = random.integers(2**64, dtype=np.uint64)
     edep_kev, chunks, done = np.empty(starts.shape[1]), [np.empty(0, layout.ROW)], 0
     while done < len(edep_kev):
-        rows = np.empty(layout.EVENT_ROWS if worlds[0]["scoring"] == layout.SUMS else _CHUNK_ROWS, layout.ROW)
+        rows = np.empty(_CHUNK_ROWS, layout.ROW)
         done, count = _follow_all(worlds, states, starts, done, edep_kev, rows)
         chunks.append(rows[:count])
     return edep_kev, np.concatenate(chunks)

@@ -52,20 +52,27 @@ ATOM = _record(
     ("binding_kev", np.float64, SHELLS),
     ("photo_share", np.float64, SHELLS),
     ("auger_kev", np.float64, SHELLS),
+    ("reach_mm", np.float64, SHELLS),
     ("lines", _record("kev cumulative", ("next_shell", np.int64)), (SHELLS, LINES)),
 )
 
 ORBITAL = _record("binding_kev momentum_scale", ("atom", np.int32), ("shell", np.int32))
 
 # Attenuation per mm, summed in the order of the fields. `rayleigh_area` is the form factor's integral up to backscatter.
-PHOTON_NODE = _record("kev inverse_width photo compton pair total rayleigh_area")
+# Fewer than one in a million photons of this or any lower energy get further than `reach_mm`.
+PHOTON_NODE = _record("kev inverse_width photo compton pair total rayleigh_area reach_mm")
 
-# What an electron meets in one energy bin. Rates are per mm, and summed in the order elastic, knock-on, radiative.
-# The last three count from the lowest energy up to the bin's lower edge, `kev`, along the mean slowing down.
+# A flight's mean length, and its end: a uniform `pick` below the first share is a deflection, below the second a
+# knock-on electron, and otherwise a photon. A deflection has sin^2(theta / 2) = 1 / (widest + pick * spread) - screening.
+FLIGHT = _record("mean_mm elastic_share knock_on_share screening widest spread soft_cosine")
+
+# What an electron meets in one energy bin, per mm. `range_mm` counts the continuous loss alone, so no path is longer.
+# The last three count along the mean slowing down, from the lowest energy up to the bin's lower edge, `kev`.
 ELECTRON_BIN = _record(
-    "range_mm longest_step_mm stopping stopping_growth mean_free_path_mm elastic_share knock_on_share "
-    "screening widest narrowest soft_cosine least_knock_on_kev annihilation_rate photon_cosine "
-    "kev photons annihilations scattering"
+    "range_mm longest_step_mm stopping stopping_growth least_knock_on_kev annihilation_rate photon_cosine "
+    "kev photons annihilations scattering",
+    ("deep", FLIGHT),
+    ("shallow", FLIGHT),
 )
 
 MEDIUM = _record(

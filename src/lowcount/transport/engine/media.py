@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from lowcount.transport.engine import layout
 from lowcount.transport.engine.layout import Record
 
 PLANCK_KEV_ANGSTROM = 12.398420
+ABSORPTION_LENGTHS = 14
+SHALLOW_REFINEMENT = 8
+"""Near a surface, elastic collisions are grouped this much less, because small deflections decide who leaves."""
 FLIGHT_ENERGY_SHARE = 0.06
 """The greatest share of its energy that an electron loses in a mean flight."""
 STEP_ENERGY_SHARE = 0.2
@@ -81,6 +84,9 @@ def _fill_attenuation(medium: Record, atoms: dict[int, float]) -> None:
         [photo, compton, pair, rayleigh], axis=0
     )
     nodes["rayleigh_area"] = np.interp(kev**2, medium["transfer_kev2"], medium["rayleigh_areas"])
+    nodes["reach_mm"] = ABSORPTION_LENGTHS / np.minimum.accumulate(photo)
+    shells = medium["atoms"]["binding_kev"]
+    medium["atoms"]["reach_mm"] = np.interp(shells, kev, nodes["reach_mm"])
     medium["first_node"] = np.searchsorted(kev, bin_edges[:-1])
     medium["atom_shares"][: len(kev), : len(atoms)] = (np.cumsum(by_atom[:, 0], axis=0) / photo).T
 
@@ -103,31 +109,26 @@ def _fill_electrons(medium: Record, material: Material, detail: Detail) -> None:
     knock_ons, knock_on_loss = per_mm * np.array(stopping.knock_ons(material, kev, bins["least_knock_on_kev"]))
     photons, soft_radiation = per_mm * np.array(_bremsstrahlung(material, kev, detail.least_photon_kev))
     slowing = per_mm * stopping.collision_stopping_kev(material, kev) + soft_radiation
-    # The free-electron formula overstates knock-ons near the binding energies, where they are held to half the loss.
-    held = np.minimum(1, slowing / np.maximum(2 * knock_on_loss, 1e-300))
-    knock_ons, continuous = held * knock_ons, slowing - held * knock_on_loss
-
-    bins["stopping"], bins["longest_step_mm"] = continuous, STEP_ENERGY_SHARE * kev / continuous
-    bins["stopping_growth"] = -np.gradient(continuous, kev) / 2
-    bins["range_mm"] = np.cumsum(widths / continuous)
-    least_rate = continuous / (FLIGHT_ENERGY_SHARE * kev)
-    elastic, transport = _fill_elastic(bins, material, kev, least_rate, detail.deflection)
-    rate = elastic + knock_ons + photons
-    # A flight is drawn at its start, so it takes the rate at the energy that it has on average.
-    mean_loss_kev = continuous * np.minimum(1 / rate, bins["longest_step_mm"] / 2)
-    bins["mean_free_path_mm"] = 1 / np.interp(kev - mean_loss_kev, kev, rate)
-    bins["elastic_share"], bins["knock_on_share"] = elastic / rate, (elastic + knock_ons) / rate
+    continuous = slowing - knock_on_loss
+    bins["stopping"], bins["stopping_growth"] = continuous, -np.gradient(continuous, kev) / 2
+    bins["range_mm"], bins["longest_step_mm"] = np.cumsum(widths / continuous), STEP_ENERGY_SHARE * kev / continuous
     bins["annihilation_rate"] = per_mm * stopping.annihilations_in_flight(material, kev)
     beta = np.sqrt(stopping.speed_squared(kev))
     bins["photon_cosine"] = (1 - (1 - beta**2) * np.arctanh(beta) / beta) / beta  # isotropic in the electron's frame
 
+    elastic = per_mm * np.array(stopping.elastic_scattering(material, kev))
+    transport = elastic[1] + per_mm * stopping.inelastic_deflection(material, kev)
+    for name, deflection in (("deep", detail.deflection), ("shallow", detail.deflection / SHALLOW_REFINEMENT)):
+        wanted = np.maximum(transport / deflection, continuous / (FLIGHT_ENERGY_SHARE * kev))
+        flights = _flights(np.minimum(elastic[0], wanted), elastic, transport, knock_ons, photons)
+        # A flight and the event that ends it are drawn at its start, so they take the values at its mean energy.
+        mean_kev = kev - continuous * np.minimum(flights["mean_mm"], bins["longest_step_mm"] / 2)
+        for field, values in flights.items():
+            bins[name][field] = np.interp(mean_kev, kev, values)
+
     medium["electron_bins"]["kev"] = edges
-    for name, per_path in {
-        "photons": photons,
-        "annihilations": bins["annihilation_rate"],
-        "scattering": transport,
-    }.items():
-        medium["electron_bins"][name][1:] = np.cumsum(per_path * widths / slowing)
+    for name, rate in {"photons": photons, "annihilations": bins["annihilation_rate"], "scattering": transport}.items():
+        medium["electron_bins"][name][1:] = np.cumsum(rate * widths / slowing)
     shares = (np.arange(layout.SHAPE_BINS) + 0.5) / layout.SHAPE_BINS
     shapes = stopping.bremsstrahlung_shape(material, edges[2::4, None], shares)
     medium["photon_shapes"][:-1] = shapes / shapes.max(axis=1, keepdims=True)
@@ -143,24 +144,24 @@ def _bremsstrahlung(material: Material, kev: Floats, least_kev: float) -> tuple[
     return (shape * np.diff(np.log(hard_edges))).sum(axis=1) / kev, radiated - (shape * np.diff(hard_edges)).sum(axis=1)
 
 
-def _fill_elastic(bins: Any, material: Material, kev: Floats, least_rate: Floats, deflection: float) -> tuple[Any, Any]:
-    """Keep the widest collisions single, and add to each the mean deflection of the others and of inelastic ones.
+def _flights(kept: Floats, elastic: Floats, transport: Floats, knock_ons: Floats, photons: Floats) -> dict[str, Floats]:
+    """The fields of `FLIGHT`, where the widest elastic collisions are kept, at the rate `kept`.
 
-    Returns the rate of those kept, and the transport rate (of 1 - cos(theta)), which the grouping conserves.
+    Each also takes its share of all the other deflections, so that the rate of 1 - cos(theta) is `transport`.
     """
-    per_mm = material.density_g_cm3 / 10
-    every, elastic_transport = per_mm * np.array(stopping.elastic_scattering(material, kev))
-    transport = elastic_transport + per_mm * stopping.inelastic_deflection(material, kev)
     # Wentzel's law dN/dmu = C / (mu + A)^2, with mu = sin^2(theta / 2), given the true number and mean of collisions.
-    log_a = np.linspace(-25, 3, 200)
-    mean_mus = np.exp(log_a) * ((1 + np.exp(log_a)) * np.log1p(np.exp(-log_a)) - 1)
-    screening = np.exp(np.interp(np.log(elastic_transport / every / 2), np.log(mean_mus), log_a))
-    strength = every * screening * (1 + screening)
-    rate = np.minimum(every, np.maximum(transport / deflection, least_rate))
-    # 1 / (mu + A) is uniform between the values of the widest and the narrowest single collision.
-    widest = 1 / (1 + screening)
-    narrowest = widest + rate / strength
-    mean_mu = np.log(narrowest / widest) / (narrowest - widest) - screening
-    bins["screening"], bins["widest"], bins["narrowest"] = screening, widest, narrowest
-    bins["soft_cosine"] = np.clip((1 - transport / rate) / (1 - 2 * mean_mu), 0, 1)
-    return rate, transport
+    trial = np.geomspace(1e-11, 20, 200)
+    trial_mean = trial * ((1 + trial) * np.log1p(1 / trial) - 1)
+    screening = np.exp(np.interp(np.log(elastic[1] / elastic[0] / 2), np.log(trial_mean), np.log(trial)))
+    widest, span = 1 / (1 + screening), kept / (elastic[0] * screening * (1 + screening))
+    mean_mu = np.log1p(span / widest) / span - screening
+    rate = kept + knock_ons + photons
+    return {
+        "mean_mm": 1 / rate,
+        "elastic_share": kept / rate,
+        "knock_on_share": (kept + knock_ons) / rate,
+        "screening": screening,
+        "widest": widest,
+        "spread": span * rate / kept,
+        "soft_cosine": np.clip((1 - transport / kept) / (1 - 2 * mean_mu), 0, 1),
+    }

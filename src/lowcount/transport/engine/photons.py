@@ -7,9 +7,9 @@ import math
 from lowcount.nuclear.atoms import LOWEST_PHOTON_KEV
 from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 from lowcount.transport.engine import layout
-from lowcount.transport.engine.geometry import locate, moved, way_out_mm
+from lowcount.transport.engine.geometry import free_radius_mm, locate, moved, way_out_mm
 from lowcount.transport.engine.layout import OUTSIDE, VACUUM, Record, Vector, compiled, energy_bin, inlined
-from lowcount.transport.engine.sampling import exponential, recoil_direction, spread_cosine, turned, uniform
+from lowcount.transport.engine.sampling import exponential, quick_log, recoil_direction, spread_cosine, turned, uniform
 from lowcount.transport.engine.tally import deposit, release
 
 _LOWEST_OCTAVE = layout.PHOTON_OCTAVES[0]
@@ -27,11 +27,11 @@ def follow_photon(world: Record, state: Record, particle: Record) -> None:
         distance = way_out_mm(cell, position, direction)
         if cell.medium != VACUUM:
             medium = world.media[cell.medium]
-            if kev < LOWEST_PHOTON_KEV:
+            node = _node_below(medium, max(kev, LOWEST_PHOTON_KEV))
+            low, high = medium.nodes[node], medium.nodes[node + 1]
+            if kev < LOWEST_PHOTON_KEV or high.reach_mm < free_radius_mm(cell, position):
                 deposit(world, state, cell, position, kev)
                 return
-            node = _node_below(medium, kev)
-            low, high = medium.nodes[node], medium.nodes[node + 1]
             part = (kev - low.kev) * low.inverse_width
             total = low.total + part * (high.total - low.total)
             if depth < total * distance:
@@ -89,8 +89,8 @@ def _absorb(world: Record, state: Record, cell: int, node: int, kev: float, posi
 @compiled
 def _relax(world: Record, state: Record, cell: int, atom: Record, shell: int, position: Vector) -> float:
     """Fill an inner vacancy by X-rays or an Auger electron. Returns what they leave of its binding energy."""
-    left_kev = atom.binding_kev[shell]
-    while shell >= 0 and atom.binding_kev[shell] > world.electron_cut_kev / 10:
+    left_kev, radius_mm = atom.binding_kev[shell], free_radius_mm(world.cells[cell], position)
+    while shell >= 0 and atom.reach_mm[shell] >= radius_mm:
         pick, line = uniform(state), 0
         if pick < atom.lines[shell, layout.LINES - 1].cumulative:
             while pick > atom.lines[shell, line].cumulative:
@@ -145,7 +145,7 @@ def _compton(
 def _doppler_ratio(state: Record, ratio: float, cosine: float, momentum_scale: float) -> float:
     """E' / E on a moving electron, or 0 if there is none: Brusa et al., Nucl. Instrum. Meth. A 379 (1996) 167."""
     signed = 2 * uniform(state) - 1
-    momentum = momentum_scale * (math.sqrt(0.25 - math.log(abs(signed)) / 2) - 0.5)
+    momentum = momentum_scale * (math.sqrt(0.25 - quick_log(abs(signed) + 1e-300) / 2) - 0.5)
     t = momentum * momentum
     if t >= 1:
         return 0.0
