@@ -60,6 +60,7 @@ class _Job(NamedTuple):
     line: int
     n: int
     seed: np.random.SeedSequence
+    cosines: tuple[float, float] = (-1.0, 1.0)
 
 
 def photon_pulses(
@@ -71,10 +72,12 @@ def photon_pulses(
     seed: int = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    cosines: tuple[float, float] = (-1.0, 1.0),
 ) -> Iterator[Pulses]:
     """Emit single photons into 4 pi, evenly through the sample, and yield their pulses in batches of one line each.
 
-    `n` is the number of photons at each energy: one number for all, or one for each.
+    `n` is the number of photons at each energy: one number for all, or one for each. `cosines` narrows the range of
+    their directions against the axis, for a caller that weights each range by its solid angle.
 
     >>> bare, point = Detector(diameter_mm=70, length_mm=30), Sample(shape="point", distance_mm=50)
     >>> pulses = Pulses.concatenate(photon_pulses(bare, point, [122], 200_000))
@@ -85,7 +88,7 @@ def photon_pulses(
     counts = [checked_count(count) for count in np.broadcast_to(n, energies.shape)]
     world = coaxial_world(detector, sample, shield)
     jobs = (
-        _Job(world, detector, sample, float(energies[line]), line, size, seed_sequence(seed, line, index))
+        _Job(world, detector, sample, float(energies[line]), line, size, seed_sequence(seed, line, index), cosines)
         for line, count in enumerate(counts)
         for index, size in batch_sizes(count, BATCH_SIZE)
     )
@@ -125,7 +128,7 @@ def _photon_batch(job: _Job) -> Pulses:
     random = np.random.default_rng(job.seed)
     r_mm, z_mm = emission_points(job.detector, job.sample, job.n, random)
     kev = np.full(job.n, job.source)
-    edep_kev, _ = follow(job.world, Primaries(kev, PHOTON, r_mm, z_mm, random.uniform(-1, 1, job.n)), random)
+    edep_kev, _ = follow(job.world, Primaries(kev, PHOTON, r_mm, z_mm, random.uniform(*job.cosines, job.n)), random)
     seen = np.flatnonzero(edep_kev > 0)
     return Pulses(edep_kev[seen], np.full(len(seen), job.line), kev[seen], r_mm[seen], z_mm[seen], job.n, job.line)
 
