@@ -35,7 +35,10 @@ def info(
     """What a spectrum file holds."""
     from lowcount import gamma
 
-    show(gamma.read(spectrum, live_s=_seconds(live_time), real_s=_seconds(real_time), start=start_time, record=record), as_json)
+    show(
+        gamma.read(spectrum, live_s=_seconds(live_time), real_s=_seconds(real_time), start=start_time, record=record),
+        as_json,
+    )
 
 
 @app.command()
@@ -59,7 +62,9 @@ def calibrate(
 def assay(
     spectra: Annotated[list[Path], typer.Argument(metavar="SPECTRUM...", help="Spectrum files, or folders of them.")],
     calibration: Annotated[Path | None, typer.Option(help="From 'gamma calibrate'. Without it: net counts.")] = None,
-    background: Annotated[Path | None, typer.Option(help="The blank.  [default: the file's or the calibration's]")] = None,
+    background: Annotated[
+        Path | None, typer.Option(help="The blank.  [default: the file's or the calibration's]")
+    ] = None,
     no_background: Annotated[bool, typer.Option("--no-background", help="Subtract no blank.")] = False,
     sample: Annotated[Path | None, typer.Option(help="A TOML file of the [sample] keys that differ.")] = None,
     nuclides: Annotated[str | None, typer.Option(help="Such as Cs-137,Co-60.  [default: those identified]")] = None,

@@ -24,7 +24,9 @@ def cached(kind: type[Kept], key: str, compute: Callable[[], Kept]) -> Kept:
     `LOWCOUNT_CACHE` moves the folder. Files appear whole or not at all, so processes can share it.
     """
     digest = hashlib.sha256(f"{kind.FORMAT} {kind.VERSION} {versions()['lowcount']} {key}".encode()).hexdigest()
-    path = Path(os.environ.get("LOWCOUNT_CACHE") or user_cache_path("lowcount", appauthor=False)) / f"{digest[:32]}.json"
+    path = (
+        Path(os.environ.get("LOWCOUNT_CACHE") or user_cache_path("lowcount", appauthor=False)) / f"{digest[:32]}.json"
+    )
     with suppress(InputError):
         return kind.load(path)
     result = compute()

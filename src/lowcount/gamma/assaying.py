@@ -78,7 +78,9 @@ def assay(
     request = _request(nuclides, mass, mass_uncertainty_percent, reference_time, confidence or Confidence())
     templates = _templates(stored, sample, request, executor)
     inputs = _inputs(spectra, background)
-    blank = None if background is None or background is False else _spectrum(background, "blank", live_s=background_live_s)
+    blank = (
+        None if background is None or background is False else _spectrum(background, "blank", live_s=background_live_s)
+    )
     overrides: dict[str, Any] = {"live_s": live_s, "real_s": real_s, "start": start, "record": record}
 
     reports = []
@@ -173,7 +175,9 @@ def _templates(
         return calibration.templates
     keys, source = (dict(sample), None) if isinstance(sample, Mapping) else (sample_keys(sample), sample)
     if calibration.sample is None:
-        raise MismatchError("the calibration describes no sample to change", "Calibrate with [detector] and [sample]", source)
+        raise MismatchError(
+            "the calibration describes no sample to change", "Calibrate with [detector] and [sample]", source
+        )
     return templates_for(calibration, changed_sample(calibration.sample, keys, source), executor)
 
 

@@ -15,7 +15,7 @@ from lowcount.core.jsonable import plain
 from lowcount.core.storage import Record, Stored, StoredArray
 from lowcount.gamma.fitting.shape import Shape
 from lowcount.gamma.response.efficiencies import GRID_KEV, Response
-from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.response.templates import SENSITIVITIES, Templates
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.transport.setups import Detector, Sample, Shield
 
@@ -81,7 +81,7 @@ class Calibration(Displayed, Stored):
     """The analyser's threshold."""
     response: Response
     covariance: StoredArray
-    """Of the log efficiency at each energy of the grid, and then of the log total efficiency."""
+    """Of the efficiencies, in the order of `SENSITIVITIES`."""
     line_uncertainty: float
     continuum_uncertainty: float | None
     detector: Detector | None
@@ -104,8 +104,7 @@ class Calibration(Displayed, Stored):
 
     @model_validator(mode="after")
     def _sizes(self) -> Self:
-        size = len(GRID_KEV)
-        if self.covariance.shape != (size + 1, size + 1) or self.correction.shape != (size,):
+        if self.covariance.shape != (SENSITIVITIES, SENSITIVITIES) or self.correction.shape != GRID_KEV.shape:
             raise ValueError("the efficiency's tables do not fit its energies")
         if (self.covariance.diagonal() <= 0).any():
             raise ValueError("the efficiency has no uncertainty")
@@ -138,7 +137,11 @@ class Calibration(Displayed, Stored):
     def tables(self) -> Sequence[Table]:
         summary = self.to_dict()
         curve = [
-            (f"{row['energy_kev']:.0f}", with_uncertainty(100 * row["peak"], 100 * row["uncertainty"]), rounded(row["fwhm_kev"]))
+            (
+                f"{row['energy_kev']:.0f}",
+                with_uncertainty(100 * row["peak"], 100 * row["uncertainty"]),
+                rounded(row["fwhm_kev"]),
+            )
             for row in summary["energies"]
         ]
         notes = [f"! {flag}" for flag in self.flags]

@@ -33,7 +33,10 @@ def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
     if dead_time(spectrum) > HIGH_DEAD_TIME:
         doubts.append(Doubt(f"The dead time is high ({dead_time(spectrum):.0%}). Count the sample further away."))
     if reduced_chi_square(fitted) > 2 or not fitted.fit.converged:
-        doubts.append(Doubt(f"The fit is poor (reduced chi-square {reduced_chi_square(fitted):.1f})."))
+        chi_square = reduced_chi_square(fitted)
+        doubts.append(
+            Doubt(f"The fit is poor (reduced chi-square {chi_square:.1f}).", min(0.01 * chi_square**0.5, 0.3))
+        )
     if calibrated:
         doubts += _of_widths(analysis, calibrated)
     if not fitted.model.templates.relative:
@@ -68,14 +71,20 @@ def _of_widths(analysis: Analysis, calibrated: Shape) -> list[Doubt]:
 
 def _of_efficiency(fitted: Fitted) -> list[Doubt]:
     """Lines that bend the efficiency curve further than its uncertainty allows also put its level in doubt."""
-    model, linear = fitted.updated, fitted.linear
-    assert model.efficiency is not None
-    if special.chdtrc(3, model.efficiency @ model.efficiency) > _UNLIKELY:
-        return []
+    model, linear, deviation = fitted.model, fitted.linear, fitted.updated.efficiency
+    assert deviation is not None
     span = linear.spans[0]
-    seen = (fitted.areas[span] > 10 * linear.noise[span]) & (linear.energy_kev[span] > 55)
-    bend = np.ptp((fitted.model.lines.modes @ model.efficiency)[seen]) if seen.any() else 0.0
-    if bend < 0.05:
+    seen = (
+        (fitted.areas[span] > 20 * linear.noise[span])
+        & (linear.energy_kev[span] > 55)
+        & (model.lines.kind == Kind.GAMMA)
+    )
+    modes = model.lines.modes[seen, :-2]
+    if seen.sum() < 2:
+        return []
+    bend = np.ptp(modes @ deviation[:-2])
+    spread = np.linalg.norm(modes[np.argmax(modes @ deviation[:-2])] - modes[np.argmin(modes @ deviation[:-2])])
+    if bend < 0.05 or bend < 3 * spread:
         return []
     flag = (
         f"The lines' proportions differ from the calibration's by up to {bend:.0%}. "
@@ -88,7 +97,7 @@ def of_nuclide(fitted: Fitted, name: str) -> list[Doubt]:
     """Whether a nuclide's lines agree with each other."""
     model, rows = fitted.model, fitted.rows_of(name)
     lines = model.lines
-    rows = rows[model.templates[name].kind[lines.row[rows]] == Kind.GAMMA]
+    rows = rows[lines.kind[rows] == Kind.GAMMA]
     predicted = fitted.predicted_areas[rows]
     extra, sigma = fitted.leftover_at(lines.energy_kev[rows])
     # A free peak on top of a line holds counts that may as well be the nuclide's.

@@ -112,9 +112,13 @@ class Report:
             per_decay = None
         else:
             try:
-                estimate, more = self._activity(name, math.hypot(*(doubt.uncertainty for doubt in self.doubts + doubts)))
+                estimate, more = self._activity(
+                    name, math.hypot(*(doubt.uncertainty for doubt in self.doubts + doubts))
+                )
             except BadValueError as error:
-                unknown = Result.unknown(source=source, nuclide=name, unit=unit, flags=[*flags, f"{error}".capitalize()])
+                unknown = Result.unknown(
+                    source=source, nuclide=name, unit=unit, flags=[*flags, f"{error}".capitalize()]
+                )
                 return GammaResult(**vars(unknown), lines=(), method=self.method, time_saved=None)
             flags, per_decay = flags + more, estimate.variance.per_unit / max(decays.variance.per_unit, 1e-300)
         result = Result.of(estimate, self.request.confidence, source=source, nuclide=name, unit=unit, flags=flags)
@@ -122,7 +126,9 @@ class Report:
             result = replace(result, flags=(*result.flags, "The blank's variability could explain it."))
         saved = (self.fitted.by_peaks_alone.estimates[name].counting_uncertainty / decays.counting_uncertainty) ** 2
         saved_time = saved if self.method == "spectrum" else None
-        return GammaResult(**vars(result), lines=self._lines(name, per_decay), method=self.method, time_saved=saved_time)
+        return GammaResult(
+            **vars(result), lines=self._lines(name, per_decay), method=self.method, time_saved=saved_time
+        )
 
     def _decays(self, name: str) -> Estimate:
         """The whole spectrum's estimate, or the peaks' where they are as good: they rest on less."""
@@ -137,7 +143,9 @@ class Report:
         spectrum, model = self.analysis.survey.spectrum, self.fitted.model
         decays, main = self._decays(name), self._main_row(name)
         # The fit's budget holds these already; the detection limit needs them as a share of any activity.
-        own = math.hypot(*model.lines.modes[main], model.lines.nuclear_uncertainty[main], model.lines.model_uncertainty[main])
+        own = math.hypot(
+            *model.lines.modes[main], model.lines.nuclear_uncertainty[main], model.lines.model_uncertainty[main]
+        )
         decays = replace(decays, variance=replace(decays.variance, relative=own))
         kept, rate = pile_up_loss(self.fitted, spectrum)
         shared = {"nuclear data": nuclide(name).normalisation_uncertainty, "count rate": rate, MISMATCH: doubt}
@@ -163,13 +171,27 @@ class Report:
     def _correlations(self) -> dict[str, dict[str, float]]:
         names, covariance = list(self.fitted.model.decays), self.fitted.fit.covariance("sources")
         sigma = np.sqrt(covariance.diagonal())
-        return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, covariance / np.outer(sigma, sigma), strict=True)}
+        return {
+            name: dict(zip(names, row, strict=True))
+            for name, row in zip(names, covariance / np.outer(sigma, sigma), strict=True)
+        }
+
+    def _alike(self, name: str) -> list[str]:
+        """The nuclides in the fit that can stand in for this one, and those outside it with the same main line."""
+        model, decays = self.fitted.model, self.fitted.estimates[name]
+        main_kev = model.lines.energy_kev[self._main_row(name)]
+        alike = [other for other, correlation in self._correlations[name].items() if correlation < _INSEPARABLE]
+        alike = alike if decays.counting_uncertainty > 0.05 * decays.value else []
+        for rival in self.analysis.rivals.get(name, ()):
+            template = model.templates[rival]
+            if abs(template.energy_kev[np.argmax(template.merit)] - main_kev) < model.shape.fwhm_kev(main_kev):
+                alike.append(rival)
+        return list(dict.fromkeys(alike))
 
     def _flags(self, name: str) -> list[str]:
         model, flags = self.fitted.model, []
         template, main = model.templates[name], model.main_line(name)
-        alike = [other for other, correlation in self._correlations[name].items() if correlation < _INSEPARABLE]
-        if alike := list(dict.fromkeys([*alike, *self.analysis.rivals.get(name, ())])):
+        if alike := self._alike(name):
             flags.append(f"The data cannot tell it well from {', '.join(alike)}.")
         if template.kind[main] != Kind.GAMMA:
             flags.append("It is measured by X-rays or the 511 keV line, which other sources also give.")
@@ -188,7 +210,7 @@ class Report:
         fitted, main = self.fitted, self._main_row(name)
         lines, template, rows = fitted.model.lines, fitted.model.templates[name], fitted.rows_of(name)
         visible = fitted.areas[rows] > 2.5 * fitted.linear.noise[rows]
-        rows = rows[(rows == main) | (visible & (template.kind[lines.row[rows]] == Kind.GAMMA))][:_MOST_LINES]
+        rows = rows[(rows == main) | (visible & (lines.kind[rows] == Kind.GAMMA))][:_MOST_LINES]
         rows = rows[fitted.model.covers(lines.energy_kev[rows], 0)]
         area, sigma = fitted.by_peaks_alone.measured_areas(rows)
         return tuple(
@@ -212,7 +234,9 @@ class Report:
         found = []
         for index in clear[np.argsort(peaks.energy_kev[clear])]:
             energy = float(peaks.energy_kev[index])
-            under = np.flatnonzero(np.abs(lines.energy_kev - energy) < 2 * fitted.model.shape.sigma_kev(np.array(energy)))
+            under = np.flatnonzero(
+                np.abs(lines.energy_kev - energy) < 2 * fitted.model.shape.sigma_kev(np.array(energy))
+            )
             under = under[fitted.areas[under] > 0.03 * peaks.area[index]]
             own = [f"more of {names[source]}" for source in np.unique(lines.source[under])]
             likely = (*own, *candidates(evidence, self.analysis.survey.catalogue, energy))

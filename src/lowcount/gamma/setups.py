@@ -43,7 +43,9 @@ class Count(SetupModel):
 
     def spectrum(self) -> Spectrum:
         """The file's content."""
-        found = read(self.file, live_s=self.live_time_s, real_s=self.real_time_s, start=self.start_time, record=self.record)
+        found = read(
+            self.file, live_s=self.live_time_s, real_s=self.real_time_s, start=self.start_time, record=self.record
+        )
         if found.live_s is None:
             raise SetupError("it has no live time", "Give it as live_time_s in the set-up file", found.source)
         return found
@@ -78,7 +80,9 @@ class Standard(Count):
             raise ValueError("it has no certificate. Give activity_bq or emission_per_s")
         if twice := self.activity_bq.keys() & self.emission_per_s.keys():
             raise ValueError(f"{min(twice)} has both an activity and an emission rate")
-        if isinstance(self.uncertainty_percent, dict) and (missing := set(self.nuclides) - set(self.uncertainty_percent)):
+        if isinstance(self.uncertainty_percent, dict) and (
+            missing := set(self.nuclides) - set(self.uncertainty_percent)
+        ):
             raise ValueError(f"uncertainty_percent lacks {', '.join(sorted(missing))}")
         return self
 

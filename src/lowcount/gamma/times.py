@@ -42,7 +42,8 @@ def at_reference(
 
     if follows != name:
         if abs(mean_activity_factor(source.half_life_s, elapsed, real_s) / factor - 1) > 0.01:
-            flags.append(f"Taken to be in equilibrium with {follows or 'a long-lived parent'}, not to decay by itself.")
+            parent_name = follows if half_life_s < _YEAR_S else "its long-lived parent"
+            flags.append(f"Taken to be in equilibrium with {parent_name}, and not to decay by itself.")
         return estimate, flags
     for parent in [] if source.chain else parents:
         # Bateman's equations are linear, so a unit of the parent at the earlier of the two times tells all.

@@ -13,7 +13,7 @@ from lowcount.core.storage import Stored
 from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.response.efficiencies import GRID_KEV, Response
 from lowcount.gamma.response.simulation import Geometry, simulate_response
-from lowcount.gamma.response.templates import Templates, curve_covariance
+from lowcount.gamma.response.templates import PEAK, Templates, curve_covariance
 from lowcount.transport.setups import Sample, check_fit
 
 _SIMULATION_NOISE = 0.005
@@ -61,9 +61,11 @@ def _transfer(calibration: Calibration, sample: Sample, executor: Executor | Non
 
     change = np.log(response.peak_at(GRID_KEV) / calibration.response.peak_at(GRID_KEV))
     overall = float(np.interp(662.0, GRID_KEV, change))
-    covariance = calibration.covariance + curve_covariance(_SIMULATION_NOISE, 0.002, 0.0, _SIMULATION_NOISE / 2, 0.03)
+    covariance = calibration.covariance + curve_covariance(
+        _SIMULATION_NOISE, 0.002, 0.0, _SIMULATION_NOISE / 2, 0.03, 0.0
+    )
     for doubt in calibration.transfer_uncertainty * change, _ATTENUATION_UNCERTAINTY * np.clip(change - overall, -5, 5):
-        covariance[:-1, :-1] += np.outer(doubt, doubt)
+        covariance[PEAK, PEAK] += np.outer(doubt, doubt)
     # What scatters back from the room or the shield does not fall with distance as the peaks do.
     continuum = np.hypot(calibration.continuum_uncertainty or 0.0, 0.03 + 0.08 * abs(overall))
     return Templates(response, covariance, float(continuum), calibration.line_uncertainty)

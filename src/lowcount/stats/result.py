@@ -85,7 +85,9 @@ class Result(Displayed):
     def unknown(cls, *, source: str | None, nuclide: str | None, unit: str, flags: Iterable[str]) -> Result:
         """A result for something that could not be measured; the flags say why. Its numbers are NaN."""
         nan = math.nan
-        return cls(source, nuclide, unit, nan, nan, nan, None, None, nan, nan, False, tuple(flags), nan, nan, {}, "none")
+        return cls(
+            source, nuclide, unit, nan, nan, nan, None, None, nan, nan, False, tuple(flags), nan, nan, {}, "none"
+        )
 
     def tables(self) -> Sequence[Table]:
         return [results_table([self])]

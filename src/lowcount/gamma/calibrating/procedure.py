@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lowcount.core.arrays import Floats
 from lowcount.core.errors import SetupError
 from lowcount.core.files import PathLike, refuse_overwrite
 from lowcount.core.jsonable import plain
@@ -27,7 +28,7 @@ from lowcount.gamma.fitting.shape import Shape
 from lowcount.gamma.fitting.survey import LOWEST_KEV, survey
 from lowcount.gamma.response.efficiencies import GRID_KEV, Response
 from lowcount.gamma.response.simulation import Geometry
-from lowcount.gamma.response.templates import Templates, curve_covariance, uncalibrated
+from lowcount.gamma.response.templates import PEAK, SENSITIVITIES, TOTAL, Templates, curve_covariance, uncalibrated
 from lowcount.gamma.setups import Setup
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.transfer import simulated
@@ -141,12 +142,14 @@ class _Counts:
 
 def _plain_curve(counts: _Counts) -> dict[str, Any]:
     """An efficiency curve through the standards' lines, with summing judged from a typical peak-to-total ratio."""
-    typical, correction = Response.typical(), np.zeros(len(GRID_KEV) + 1)
+    typical, correction = Response.typical(), np.zeros(SENSITIVITIES)
     for _ in range(6):  # summing grows with the efficiency that is being found
-        response = typical.scaled(correction[:-1], correction[-1])
+        response = typical.scaled(correction[PEAK], correction[TOTAL])
         solution = regress(counts.standards, [Templates(response, _CURVE_PRIOR)], _CURVE_PRIOR, curve_mean=-correction)
-        correction = correction + solution.correction
-    return _parts(counts.standards, solution, typical.scaled(correction[:-1], correction[-1])) | {
+        correction = correction + solution.correction * (np.arange(SENSITIVITIES) <= TOTAL)
+    return _parts(
+        counts.standards, replace(solution, correction=correction), typical.scaled(correction[PEAK], correction[TOTAL])
+    ) | {
         "detector": None,
         "tuned": (),
         "continuum_uncertainty": None,
@@ -175,15 +178,16 @@ def _tuned(
     responses = [simulated(geometry, seed, executor) for geometry in tuned]
     advance()
 
-    trust, solution = scatter.UNMEASURED, regress(standards, _templates(responses), _TUNED_PRIOR, slopes, -sigmas)
+    prior = _TUNED_PRIOR + _surface_covariance(responses[0])
+    trust, solution = scatter.UNMEASURED, regress(standards, _templates(responses), prior, slopes, -sigmas)
     if standards:
-        corrected = [response.scaled(solution.correction[:-1]) for response in responses]
+        corrected = [response.scaled(solution.correction[PEAK]) for response in responses]
         factors, trust = scatter.learn_scatter(standards, _templates(corrected, solution.covariance))
         responses = [response.with_scatter(factors) for response in responses]
         # The efficiency's level is known by now, and summing is computed at that level.
-        level = np.append(solution.correction[:-1], 0.0)
-        corrected = [response.scaled(level[:-1]) for response in responses]
-        solution = regress(standards, _templates(corrected), _TUNED_PRIOR, slopes, -sigmas, curve_mean=-level)
+        level = np.pad(solution.correction[PEAK], (0, 2))
+        corrected = [response.scaled(level[PEAK]) for response in responses]
+        solution = regress(standards, _templates(corrected), prior, slopes, -sigmas, curve_mean=-level)
         solution = replace(solution, correction=solution.correction + level)
     advance()
 
@@ -193,7 +197,7 @@ def _tuned(
         for part, value, spread in zip(tuner.dimensions, values, spreads, strict=True)
     ]
     gap_mm = next((part.uncertainty for part in report if part.name == "window.gap_mm"), 2.0)
-    return _parts(standards, solution, responses[0].scaled(solution.correction[:-1])) | {
+    return _parts(standards, solution, responses[0].scaled(solution.correction[PEAK])) | {
         "detector": tuned[0].detector,
         "tuned": report if standards else (),
         "continuum_uncertainty": trust,
@@ -201,7 +205,14 @@ def _tuned(
     }
 
 
-def _templates(responses: Sequence[Response], covariance: Any = _TUNED_PRIOR) -> list[Templates]:
+def _surface_covariance(response: Response) -> Floats:
+    """Below 60 keV, much of the loss in a dead layer depends on how charge collection sets in behind it."""
+    loss = np.clip(np.log(response.peak_at(np.array([60.0])) / response.peak_at(GRID_KEV)), 0, 6) * (GRID_KEV < 60)
+    alike = np.exp(-0.5 * (np.log(GRID_KEV[:, None] / GRID_KEV) / 0.3) ** 2)
+    return np.pad(0.3**2 * np.outer(loss, loss) * alike, (0, SENSITIVITIES - len(GRID_KEV)))
+
+
+def _templates(responses: Sequence[Response], covariance: Floats = _TUNED_PRIOR) -> list[Templates]:
     return [Templates(response, covariance + _LOOSE_PRIOR, line_uncertainty=0.02) for response in responses]
 
 
@@ -209,7 +220,7 @@ def _parts(standards: Sequence[Measured], solution: Solution, response: Response
     return {
         "standards": standards,
         "response": response,
-        "correction": solution.correction[:-1],
+        "correction": solution.correction[PEAK],
         "covariance": (solution.covariance + solution.covariance.T) / 2,
         "line_uncertainty": solution.line_uncertainty,
         "points": solution.points,
@@ -222,7 +233,11 @@ def _flags(standards: Sequence[Measured], parts: dict[str, Any]) -> tuple[str, .
         flags.append("There is no [detector]: coincidence summing is a rough estimate, and only peaks can be used.")
     for standard in standards:
         found = standard.analysis.survey
-        flags += [f"{found.spectrum.source}: {flag}" for flag in (*found.spectrum.flags, *found.flags)]
+        flags += [
+            f"{found.spectrum.source}: {flag}"
+            for flag in (*found.spectrum.flags, *found.flags)
+            if "energy scale" not in flag
+        ]
         if standard.missing:
             flags.append(f"{found.spectrum.source}: No clean line of {', '.join(standard.missing)} could be used.")
     if odd := [f"{point.nuclide} at {point.energy_kev:.1f} keV" for point in parts["points"] if point.disagrees]:

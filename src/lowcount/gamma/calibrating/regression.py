@@ -12,7 +12,7 @@ from lowcount.core.arrays import Floats
 from lowcount.gamma.calibrating.standards import Measured
 from lowcount.gamma.calibration import Point
 from lowcount.gamma.response.efficiencies import GRID_KEV
-from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.response.templates import SENSITIVITIES, Templates
 from lowcount.nuclear import nuclide
 
 _PLACEMENT = 0.012
@@ -30,7 +30,7 @@ class Solution:
     dimensions: Floats
     dimension_covariance: Floats
     correction: Floats
-    """The log factor at each energy of the grid, and then on the total efficiency."""
+    """In the order of `SENSITIVITIES`."""
     covariance: Floats
     line_uncertainty: float
     points: tuple[Point, ...]
@@ -54,13 +54,13 @@ def regress(
     size = slopes.shape[2]
     placement = (_PLACEMENT if geometries > 1 else 1e-6) ** 2 * np.eye(geometries)
     prior = linalg.block_diag(curve_prior, np.eye(size), placement)
-    dimensions = slice(grid + 1, grid + 1 + size)
+    dimensions = slice(SENSITIVITIES, SENSITIVITIES + size)
     mean = np.zeros(len(prior))
-    mean[: grid + 1], mean[dimensions] = curve_mean, dimension_mean
+    mean[:SENSITIVITIES], mean[dimensions] = curve_mean, dimension_mean
 
     # What the parameters do to the log efficiencies of each geometry.
-    effects = np.zeros((geometries, grid + 1, len(prior)))
-    effects[:, :, : grid + 1] = np.eye(grid + 1)
+    effects = np.zeros((geometries, SENSITIVITIES, len(prior)))
+    effects[:, :, :SENSITIVITIES] = np.eye(SENSITIVITIES)
     effects[:, :grid, dimensions] = slopes
     effects[:, :grid, dimensions.stop :] = np.eye(geometries)[:, None, :]
 
@@ -83,7 +83,9 @@ def regress(
     # One source that is counted in several geometries has the same error in all of them.
     entries = [line.certified for _, _, line in lines]
     stated = [entry.uncertainty for entry in entries]
-    normalisation = [0.0 if line.has_own_rate else nuclide(line.nuclide).normalisation_uncertainty for *_, line in lines]
+    normalisation = [
+        0.0 if line.has_own_rate else nuclide(line.nuclide).normalisation_uncertainty for *_, line in lines
+    ]
     certificates = [sorted({entry.entry for entry in standard.certified.values()}) for _, standard, _ in lines]
     sources = [(certificate, entry.entry) for certificate, entry in zip(certificates, entries, strict=True)]
     common = (
@@ -118,7 +120,9 @@ def regress(
             source=standard.analysis.survey.spectrum.source,
             nuclide=line.nuclide,
             energy_kev=line.energy_kev,
-            efficiency=float(templates[standard.geometry].response.peak_at(np.array([line.energy_kev]))[0] * np.exp(value)),
+            efficiency=float(
+                templates[standard.geometry].response.peak_at(np.array([line.energy_kev]))[0] * np.exp(value)
+            ),
             relative_uncertainty=float(np.sqrt(variance)),
             residual=float(np.expm1(difference)),
             summing_factor=float(factor),
@@ -140,4 +144,6 @@ def regress(
 def _surprise(residual: Floats, covariance: Floats, scatter: float) -> float:
     """Minus twice the log marginal likelihood, if lines stray by `scatter`; about 1 % is expected."""
     total = covariance + scatter**2 * np.eye(len(residual))
-    return float(residual @ np.linalg.solve(total, residual) + np.linalg.slogdet(total)[1] + np.log(scatter / 0.008) ** 2)
+    return float(
+        residual @ np.linalg.solve(total, residual) + np.linalg.slogdet(total)[1] + np.log(scatter / 0.008) ** 2
+    )

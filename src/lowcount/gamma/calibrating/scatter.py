@@ -31,11 +31,15 @@ def learn_scatter(standards: Sequence[Measured], templates: Sequence[Templates])
     def alike(x: Floats, length: float) -> Floats:
         return np.exp(-0.5 * ((x[:, None] - x) / length) ** 2)
 
-    prior = np.kron(0.6 + 0.4 * alike(by_line, 1.0), np.outer(size, size) * (0.9 * alike(by_deposit, 0.5) + 0.1 * np.eye(len(size))))
+    prior = np.kron(
+        0.6 + 0.4 * alike(by_line, 1.0), np.outer(size, size) * (0.9 * alike(by_deposit, 0.5) + 0.1 * np.eye(len(size)))
+    )
     scatter = np.zeros(len(prior))
     measured, noise = (np.concatenate([getattr(block, part) for block in blocks]) for part in ("measured", "noise"))
     for _ in range(5):
-        predicted, slopes = (np.concatenate(part) for part in zip(*(block.at(scatter) for block in blocks), strict=True))
+        predicted, slopes = (
+            np.concatenate(part) for part in zip(*(block.at(scatter) for block in blocks), strict=True)
+        )
         variance = noise**2 + (LEAST * predicted) ** 2
         variance *= np.maximum((measured - predicted) ** 2 / variance / 4, 1)
         gain = np.linalg.solve(slopes @ prior @ slopes.T + np.diag(variance), slopes @ prior).T
@@ -83,13 +87,17 @@ class _Comparison:
         for (name, number), level in zip(model.decays.items(), levels, strict=True):
             if name not in BACKGROUND_SOURCES:
                 template = templates[name]
-                photons = np.flatnonzero((template.kind < Kind.ESCAPE) & (template.per_decay > 0.003 * template.per_decay.max()))
+                photons = np.flatnonzero(
+                    (template.kind < Kind.ESCAPE) & (template.per_decay > 0.003 * template.per_decay.max())
+                )
                 energy = template.energy_kev[photons]
                 emitted = template.per_decay[photons] / templates.response.peak_at(energy)
                 shares = (scatter_basis(energy)[0].T * emitted) @ templates.response.continuum_at(energy)
                 shares[-1] += 1e-300
                 self._parts += number * level * np.diff(templates.continuum(name)) * shares / shares.sum(axis=0)
-        overlap = np.minimum(edges[1:, None], DEPOSIT_EDGES_KEV[1:]) - np.maximum(edges[:-1, None], DEPOSIT_EDGES_KEV[:-1])
+        overlap = np.minimum(edges[1:, None], DEPOSIT_EDGES_KEV[1:]) - np.maximum(
+            edges[:-1, None], DEPOSIT_EDGES_KEV[:-1]
+        )
         self._to_coarse = np.maximum(overlap, 0) / DEPOSIT_EDGES_KEV[1]
 
     def at(self, scatter: Floats) -> tuple[Floats, Floats]:

@@ -78,7 +78,9 @@ def _activities_by_line(name: str, rates: float | dict[float, float]) -> dict[fl
 
     if not isinstance(rates, dict):
         rates = {strongest(lines, "").energy_kev: rates}
-    near = {kev: strongest([line for line in lines if abs(line.energy_kev - kev) < 1], f" at {kev:g} keV") for kev in rates}
+    near = {
+        kev: strongest([line for line in lines if abs(line.energy_kev - kev) < 1], f" at {kev:g} keV") for kev in rates
+    }
     return {line.energy_kev: rates[kev] / line.intensity for kev, line in near.items()}
 
 
@@ -122,7 +124,7 @@ class Measured:
         lines = []
         for name in entries.keys() & fitted.model.decays.keys():
             rows = fitted.rows_of(name)
-            rows = rows[fitted.model.templates[name].kind[fitted.model.lines.row[rows]] == Kind.GAMMA]
+            rows = rows[fitted.model.lines.kind[rows] == Kind.GAMMA]
             energy, (area, sigma) = fitted.linear.energy_kev[rows], fitted.measured_areas(rows)
             clean = (area > _LEAST_SIGMAS * sigma) & fitted.model.covers(energy, 6) & (energy > 25)
             interference = _interference(analysis, rows) / np.maximum(area, 1)

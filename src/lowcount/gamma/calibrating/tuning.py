@@ -67,7 +67,9 @@ class Tuner:
             table["core"]["depth_mm"] *= table["length_mm"] / stated_length
         if "end_cap" in table:  # it makes room for a wider crystal
             walls = table["end_cap"]["thickness_mm"] + table.get("holder", {}).get("thickness_mm", 0.0)
-            table["end_cap"]["diameter_mm"] = max(table["end_cap"]["diameter_mm"], table["diameter_mm"] + 2 * walls + 0.01)
+            table["end_cap"]["diameter_mm"] = max(
+                table["end_cap"]["diameter_mm"], table["diameter_mm"] + 2 * walls + 0.01
+            )
         detector = Detector.from_table(table)
         for geometry in self.geometries:
             check_fit(detector, geometry.sample, geometry.shield)

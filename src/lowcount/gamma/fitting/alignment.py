@@ -118,7 +118,9 @@ def _cost(gain: Floats, offset: Floats, drifts: Sequence[Drift], strangeness: Fl
     chance = np.full(len(gain), 1e-300)
     for drift in drifts:
         share = _PLACED_TO[0] / drift.gain * min(_PLACED_TO[1] / drift.offset_kev, 1.0)
-        chance += drift.chance * share * np.exp(-0.5 * (((gain - 1) / drift.gain) ** 2 + (offset / drift.offset_kev) ** 2))
+        chance += (
+            drift.chance * share * np.exp(-0.5 * (((gain - 1) / drift.gain) ** 2 + (offset / drift.offset_kev) ** 2))
+        )
     if strangeness is not None:
         chance += (1 - sum(drift.chance for drift in drifts)) * 0.1 * _PLACED_TO[0] * np.exp(-strangeness / 2)
     return -2 * np.log(chance)

@@ -22,6 +22,8 @@ from lowcount.stats.estimate import BLANK_VARIATION
 from lowcount.stats.iso11929 import characteristic_limits
 
 _MAX_ROUNDS = 7
+_AMPLE_CONTINUUM = 200.0
+"""With this many counts in a bin, the spectrum shows its continuum better than any response predicts it."""
 _RELATIVE_ALPHA = 0.005
 """What the parent, daughter or chain mate of a nuclide that is present needs, to be fitted beside it."""
 
@@ -33,11 +35,13 @@ class Analysis:
     fitted: Fitted
     survey: Survey
     identified: tuple[str, ...]
-    rivals: Mapping[str, tuple[str, ...]] 
+    rivals: Mapping[str, tuple[str, ...]]
     flags: tuple[str, ...]
 
 
-def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = None, continua: bool = False) -> Analysis:
+def analyse(
+    survey: Survey, wanted: Collection[str] = (), blank: Blank | None = None, continua: bool = False
+) -> Analysis:
     """Fit the `wanted` sources and all others that the spectrum shows."""
     fitted, catalogue = survey.fitted, survey.catalogue
     evidence = evidence_of(fitted)
@@ -59,16 +63,44 @@ def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = 
             model = replace(model, blank=blank.with_traces(_main_lines_kev(model)))
         fitted = settle(model, passes=3, tolerance=0.15)
         evidence = evidence_of(fitted)
-    if fitted.movement > 0.04:
+    if doubtful := _among_artefacts(fitted, wanted):
+        rows = [fitted.rows_of(name)[0] for name in doubtful]
+        model = fitted.updated.without(doubtful)
+        peaks = model.peaks.joined(FreePeaks.at(fitted.linear.energy_kev[rows], fitted.areas[rows]))
+        fitted = settle(replace(model, peaks=peaks))
+    elif fitted.movement > 0.04:
         fitted = settle(fitted.updated)
     flags: tuple[str, ...] = ()
-    if continua:
+    if continua and np.median(fitted.updated.continuum) < _AMPLE_CONTINUUM:
         fitted, flags = _with_continua(fitted)
     identified = [name for name in fitted.model.decays if _present(fitted, name, catalogue, by_peaks=True)]
-    pairs = [name for name in fitted.model.decays if any(_together(fitted, name, mate) for mate in _companions([name]) if mate in fitted.model.decays)]
+    pairs = [
+        name
+        for name in fitted.model.decays
+        if any(_together(fitted, name, mate) for mate in _companions([name]) if mate in fitted.model.decays)
+    ]
     if not set(pairs) & set(identified):
         identified += pairs
     return Analysis(fitted, survey, tuple(identified), rivals, flags)
+
+
+def _among_artefacts(fitted: Fitted, wanted: Collection[str]) -> list[str]:
+    """Faint nuclides that stand out no more than the peaks that nothing explains. They become such peaks.
+
+    Beside very strong sources, small faults of the model look like peaks, and some fall on a line by chance. The
+    unexplained peaks show how large those faults are (an empirical null, as in Efron 2004).
+    """
+    artefacts = np.sort(fitted.fit["peaks"] / fitted.peak_sigmas)[::-1]
+    if len(artefacts) < 3:
+        return []
+    level, related = 1.4 * min(artefacts[2], 7.0), _relatives(fitted.model.decays)
+    return [
+        name
+        for name, estimate in fitted.estimates.items()
+        if name not in {*wanted, *related, *BACKGROUND_SOURCES}
+        and estimate.value < level * estimate.variance.sigma(0.0)
+        and fitted.areas[fitted.rows_of(name)[0]] < 0.01 * fitted.areas.max()
+    ]
 
 
 def _with_continua(by_peaks: Fitted) -> tuple[Fitted, tuple[str, ...]]:
@@ -90,7 +122,9 @@ def _continuum_agrees(fitted: Fitted) -> bool:
         other = alone.estimates[name]
         # Of two estimates from the same counts, the better differs from the other by the difference of their variances.
         allowed = max(other.uncertainty**2 - estimate.uncertainty**2, 0.1 * other.uncertainty**2)
-        if (estimate.value - other.value) ** 2 > 4.0**2 * (allowed + other.variance.per_unit * abs(estimate.value - other.value)):
+        if (estimate.value - other.value) ** 2 > 4.0**2 * (
+            allowed + other.variance.per_unit * abs(estimate.value - other.value)
+        ):
             return False
     return fitted.fit.chi_square - alone.fit.chi_square < size + 5 * np.sqrt(2 * size)
 

@@ -116,6 +116,18 @@ class Spline:
         """Bins by coefficients."""
         return (self.basis(self.bins.centres) * self.bins.widths[:, None]).tocsc()
 
+    def with_knots(self, channels: Floats) -> Spline:
+        """Add knots in their order, apart from those that would come too close to an earlier one."""
+
+        def position(at: Floats) -> Floats:
+            return np.interp(at, self.bins.centres, self.bins.position_fwhm)
+
+        kept = self.knots[[0, -1]]
+        for channel in (*channels, *self.knots):
+            if np.abs(position(kept) - position(channel)).min() > _CLOSEST_KNOTS_FWHM:
+                kept = np.append(kept, channel)
+        return Spline(self.bins, np.sort(kept)) if len(channels) else self
+
     def refined(self, residual: Floats, variance: Floats) -> Spline:
         """Halve the intervals in which the data falls clearly below the fit, which no missing peak could cause."""
         span = round(2 * BINS_PER_FWHM)

@@ -68,7 +68,9 @@ class Blank:
         """Add the peaks at these energies that the blank hints at, too weakly for a blind search to have found them."""
         channel = self.shape.channel(energy_kev)
         rate, sigma = (np.interp(channel, self.spline.bins.centres, column) for column in self.leftover)
-        known = np.abs(energy_kev[:, None] - self.energy_kev).min(axis=1, initial=np.inf) < self.shape.sigma_kev(energy_kev)
+        known = np.abs(energy_kev[:, None] - self.energy_kev).min(axis=1, initial=np.inf) < self.shape.sigma_kev(
+            energy_kev
+        )
         new = np.flatnonzero((rate > 2 * sigma) & ~known)
         if not len(new):
             return self

@@ -12,7 +12,7 @@ from scipy import special
 from lowcount.core.arrays import Floats
 from lowcount.gamma.response.efficiencies import GRID_KEV, Response, hats
 from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
-from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.response.templates import PEAK, Templates
 from lowcount.nuclear import nuclide, nuclide_names
 
 SEARCH_ALPHA = 0.05
@@ -51,7 +51,9 @@ class Catalogue:
 
     def expecting(self, names: Collection[str], alpha: float = SEARCH_ALPHA) -> Catalogue:
         """Ask less of sources that there is reason to expect."""
-        return replace(self, alpha=np.where(np.isin(self.names, list(names)), np.maximum(alpha, self.alpha), self.alpha))
+        return replace(
+            self, alpha=np.where(np.isin(self.names, list(names)), np.maximum(alpha, self.alpha), self.alpha)
+        )
 
 
 @lru_cache(maxsize=8)
@@ -61,7 +63,7 @@ def catalogue(templates: Templates) -> Catalogue:
     energy, energy_uncertainty, intensity, spread = table
     is_nuclide = ~np.isin(names, list(BACKGROUND_SOURCES))[:, None]
     per_decay = intensity * np.where(is_nuclide, templates.response.peak_at(energy.ravel()).reshape(energy.shape), 1)
-    modes = (hats(np.log(energy.ravel()), np.log(GRID_KEV)) @ templates.modes[:-1]).reshape(*energy.shape, -1)
+    modes = (hats(np.log(energy.ravel()), np.log(GRID_KEV)) @ templates.modes[PEAK]).reshape(*energy.shape, -1)
     of_efficiency = np.linalg.norm(modes - modes[:, :1], axis=2) * is_nuclide
     # The catalogue leaves out coincidence summing, which moves lines against each other by about 15 %.
     tolerance = np.minimum(np.sqrt(0.15**2 + spread**2 + np.minimum(of_efficiency, 0.6) ** 2), 0.7)

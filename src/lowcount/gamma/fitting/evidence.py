@@ -68,7 +68,9 @@ def evidence_of(fitted: Fitted) -> Evidence:
 
     order = np.argsort(energy)
     largest = float(max(fitted.areas.max(initial=1.0), 1.0))
-    evidence = Evidence(grid, sigma_of(grid), between, energy[order], area[order], sigma[order], position[order], largest)
+    evidence = Evidence(
+        grid, sigma_of(grid), between, energy[order], area[order], sigma[order], position[order], largest
+    )
     return evidence.less(known_kev, -excess, spread)
 
 
@@ -78,7 +80,9 @@ def unexplained(fitted: Fitted, left: Evidence) -> FreePeaks:
     old_kev = fitted.model.shape.energy_kev(fitted.shape.channel(old.energy_kev))
     z, peak = significance(left.area, left.sigma), left.nearest(old_kev)
     listed = (peak >= 0) & (np.abs(np.append(left.energy_kev, 0)[peak] - old_kev) < 1e-6)
-    own_z = significance(old.area, np.sqrt(np.maximum(fitted.peak_sigmas**2 - old.area, fitted.model.noise(old_kev) ** 2)))
+    own_z = significance(
+        old.area, np.sqrt(np.maximum(fitted.peak_sigmas**2 - old.area, fitted.model.noise(old_kev) ** 2))
+    )
     kept = np.minimum(own_z, np.where(listed, np.append(z, 0)[peak], np.inf)) > PEAK_SIGMAS - 0.5
     fresh = (z > PEAK_SIGMAS) & ~np.isin(np.arange(len(z)), peak[listed])
     fresh &= _distance(left.energy_kev, old_kev[kept]) > 1.7 * fitted.model.shape.sigma_kev(left.energy_kev)

@@ -15,6 +15,7 @@ from lowcount.gamma.fitting.shape import TAILS, WIDTH, Shape
 from lowcount.gamma.fitting.terms import WIDTH_SCATTER, Linearised
 from lowcount.stats import Estimate, Fit, fit_poisson
 
+_IGNORED = 1e14
 _SETTLED = 0.04
 """A fit that moves no peak by more than this many sigmas, and no area by more than this share, needs no other."""
 
@@ -44,6 +45,7 @@ class Fitted:
     def _with_terms(cls, linear: Linearised, with_continua: bool) -> Fitted:
         model, (terms, offset) = linear.model, linear.terms(with_continua)
         dispersion = np.maximum(model.dispersion(model.unsettled), model.dispersion() * model.misfit)
+        dispersion = np.where(model.ignored, _IGNORED, dispersion)
         settings = {"guess": model.expected, "floor": model.floor, "dispersion": dispersion}
         return cls(linear, fit_poisson(model.bins.counts, terms, offset=offset, tolerance=0.01, **settings))
 
@@ -100,7 +102,7 @@ class Fitted:
 
     @cached_property
     def residual(self) -> Floats:
-        return self.model.bins.counts - self.fit.expected
+        return np.where(self.model.ignored, 0.0, self.model.bins.counts - self.fit.expected)
 
     @cached_property
     def variance(self) -> Floats:
@@ -155,7 +157,9 @@ class Fitted:
             shape=self.shape,
             unsettled=min(0.1 * max(self.movement - 0.1, 0), 0.1),
             misfit=np.where(fit.expected > 20, np.maximum(chi_square / 2.5, 1.0), 1.0),
-            expected=np.maximum(fit.expected, np.minimum(0.5 * model.expected, model.bins.counts)),
+            expected=np.maximum(
+                fit.expected, np.minimum(0.5 * model.expected, model.bins.counts) * np.logical_not(model.ignored)
+            ),
             continuum=np.maximum(fit.expected - in_peaks - shaped, 0),
             peaks=FreePeaks(self.shape.energy_kev(model.shape.channel(energy)), fit["peaks"], log_width, odd),
             decays=dict(zip(model.decays, fit["sources"].tolist(), strict=True)),

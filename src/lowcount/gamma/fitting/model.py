@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from lowcount.core.arrays import Bools, Floats, Ints
-from lowcount.gamma.fitting.bins import Bins, Spline
+from lowcount.gamma.fitting.bins import BINS_PER_FWHM, Bins, Spline
 from lowcount.gamma.fitting.blank import Blank
 from lowcount.gamma.fitting.search import PeakFilter
 from lowcount.gamma.fitting.shape import Shape
@@ -19,7 +19,11 @@ from lowcount.gamma.response.templates import Kind, Templates
 
 CHANNEL_SCATTER = 0.0015
 PEAK_SCATTER = 0.01
-"""No fit describes single bins better than this: channels differ in width, and peaks are not quite their formula."""
+FLANK_SCATTER = 0.02
+"""No fit describes single bins better than this: channels differ in width, and peaks are not quite their formula.
+
+The flanks' share is of a peak spread over about four of its widths.
+"""
 
 
 class FreePeaks(NamedTuple):
@@ -48,6 +52,7 @@ class SourceLines(NamedTuple):
     source: Ints
     row: Ints
     """In the source's template."""
+    kind: Ints
     energy_kev: Floats
     per_decay: Floats
     broadening_kev: Floats
@@ -83,6 +88,8 @@ class Model:
     """How far peaks may still be from their right place and size, as a fraction. It damps the first fits."""
     misfit: Floats | float = 1.0
     """By how many times the last fit's residuals exceeded their variance, where they clearly did."""
+    ignored: Bools | bool = False
+    """The bins around a pulser's peak."""
     pile_up: Floats | None = None
     """The counts in each bin if every pulse were the chance sum of two."""
 
@@ -103,7 +110,11 @@ class Model:
         expected = np.maximum(self.expected, 1e-9)
         in_peaks = np.clip(expected - self.continuum, 0, expected)
         nearby = ndimage.maximum_filter1d(in_peaks, 3) * unsettled * (expected > 20)
-        return 1 + ((CHANNEL_SCATTER * expected) ** 2 + (PEAK_SCATTER * in_peaks) ** 2 + nearby**2) / expected
+        flanks = FLANK_SCATTER * ndimage.gaussian_filter1d(in_peaks, 1.7 * BINS_PER_FWHM)
+        # At low energies, backscatter peaks and Compton edges are as sharp as peaks, and no spline follows them.
+        rough = CHANNEL_SCATTER * (expected + self.continuum * (160 / np.maximum(self.centres_kev, 30)) ** 2)
+        excess = rough**2 + (PEAK_SCATTER * in_peaks) ** 2 + nearby**2
+        return 1 + excess / expected + flanks**2 / (expected + 20)
 
     @cached_property
     def floor(self) -> Floats:
@@ -112,7 +123,9 @@ class Model:
 
     def noise(self, energy_kev: Floats) -> Floats:
         """The scatter that the continuum gives to the area of a peak at each energy."""
-        per_kev = np.interp(energy_kev, self.centres_kev, np.maximum(self.continuum, self.floor) / np.diff(self.edges_kev))
+        per_kev = np.interp(
+            energy_kev, self.centres_kev, np.maximum(self.continuum, self.floor) / np.diff(self.edges_kev)
+        )
         return np.sqrt(per_kev * 4.5 * self.shape.sigma_kev(energy_kev))
 
     def covers(self, energy_kev: Floats, margin_sigmas: float = 2.0) -> Bools:
@@ -128,7 +141,11 @@ class Model:
 
     def with_sources(self, decays: Mapping[str, float]) -> Model:
         """This model with further sources, at these first values."""
-        added = {name: value for name, value in decays.items() if name not in self.decays and self.main_line(name) is not None}
+        added = {
+            name: value
+            for name, value in decays.items()
+            if name not in self.decays and self.main_line(name) is not None
+        }
         return replace(self, decays={**self.decays, **added})
 
     def without(self, sources: Iterable[str]) -> Model:
@@ -141,7 +158,7 @@ class Model:
         modes = self.templates.modes
         deviation = np.zeros(modes.shape[1]) if self.efficiency is None else self.efficiency
         whole, real = np.empty(0, dtype=np.int64), np.empty(0)
-        parts = [SourceLines(whole, whole, real, real, real, real, real, real, np.empty((0, len(deviation))))]
+        parts = [SourceLines(whole, whole, whole, real, real, real, real, real, real, np.empty((0, len(deviation))))]
         for index, (name, decays) in enumerate(self.decays.items()):
             template = self.templates[name]
             merit = template.per_decay / self.noise(template.energy_kev) * self.covers(template.energy_kev, -2)
@@ -158,6 +175,7 @@ class Model:
                 SourceLines(
                     source=np.full(len(row), index),
                     row=row,
+                    kind=template.kind[row],
                     energy_kev=template.energy_kev[row],
                     per_decay=template.per_decay[row] * np.exp(np.clip(line_modes @ deviation, -12, 6)),
                     broadening_kev=template.broadening_kev[row],

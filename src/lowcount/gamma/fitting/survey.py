@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import fft
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Bools, Floats
 from lowcount.core.errors import MismatchError, UnusableDataError
 from lowcount.gamma.fitting import alignment
 from lowcount.gamma.fitting.bins import Bins, Spline, live_channels
@@ -22,8 +22,11 @@ from lowcount.gamma.fitting.search import PEAK_SIGMAS, PeakFilter, measure_width
 from lowcount.gamma.fitting.shape import SCALE, Shape
 from lowcount.gamma.response.templates import Templates
 from lowcount.gamma.spectrum import Spectrum
+from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 
 LOWEST_KEV = 20.0
+_EDGE_PER_PEAK = 0.01
+"""About this share of a peak's area stands out at its Compton edge."""
 _CONVINCING = 12.0
 """The score that a scale needs to overrule the one that was expected, and its lead over any other."""
 
@@ -58,7 +61,9 @@ def survey(
     return Survey(spectrum, fitted, library, flags)
 
 
-def _found(spectrum: Spectrum, templates: Templates, library: Catalogue, certain: bool) -> tuple[Shape, tuple[str, ...]]:
+def _found(
+    spectrum: Spectrum, templates: Templates, library: Catalogue, certain: bool
+) -> tuple[Shape, tuple[str, ...]]:
     """The scale of a spectrum that comes with no calibration."""
     stated = _stated_edges_kev(spectrum)
     usable = stated is not None and 60 < stated[-1] < 15_000
@@ -148,7 +153,9 @@ def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_k
     first = max(first, int(np.searchsorted(shape.edges_kev, lowest_kev)))
     bins = Bins.of(spectrum.counts, shape, first, stop) if stop - first > 30 else None
     if bins is None or len(bins.counts) < 30:
-        raise UnusableDataError("too few of its channels are in use", "Check that it is a whole spectrum", spectrum.source)
+        raise UnusableDataError(
+            "too few of its channels are in use", "Check that it is a whole spectrum", spectrum.source
+        )
     smoothed = np.convolve(bins.counts, [0.25, 0.5, 0.25], "same")
     expected = np.where(smoothed > 2 * bins.rough_continuum + 2, smoothed, bins.rough_continuum)
     model = Model(
@@ -168,13 +175,45 @@ def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_k
     at, offset = found.maxima()
     energy = model.centres_kev[at] + offset * np.diff(model.edges_kev)[at]
     peaks = FreePeaks.at(energy, found.area[at]).only(model.covers(energy, 4))
-    fitted = settle(replace(model, peaks=peaks, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.2)
+    pulsers = _pulsers_kev(spectrum.counts, shape, peaks.energy_kev)
+    ignored = _near_any(model.centres_kev, pulsers, shape)
+    model = replace(model, peaks=peaks.only(~_near_any(peaks.energy_kev, pulsers, shape)), ignored=ignored)
+    if np.isfinite(lowest_kev):  # only on a true scale can the edges be placed
+        model = replace(model, spline=model.spline.with_knots(_compton_knots(model)))
+    fitted = settle(replace(model, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.2)
     model = fitted.updated
     kept = model.peaks.area > (PEAK_SIGMAS - 2) * fitted.peak_sigmas
     more = new_peaks(fitted, 1.5 * PEAK_SIGMAS)
     if kept.all() and not len(more.area):
         return fitted
     return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.2)
+
+
+def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:
+    """Those of some peaks that are too narrow for photons, which bring the statistics of their charge."""
+    pulsers = []
+    for energy in energy_kev[energy_kev > 0.5 * shape.edges_kev[-1]]:
+        channel = round(float(shape.channel(energy)))
+        sigma = shape.sigma_kev(energy) / np.diff(shape.edges_kev)[channel]
+        around = counts[channel - round(4 * sigma) : channel + round(4 * sigma) + 1]
+        net = around - around.min()
+        centred = abs(np.argmax(net) - len(net) // 2) <= max(sigma, 1)
+        if centred and net.max() > 200 + 5 * around.min() and net.sum() / net.max() < 0.7 * np.sqrt(2 * np.pi) * sigma:
+            pulsers.append(energy)
+    return np.array(pulsers)
+
+
+def _compton_knots(model: Model) -> Floats:
+    """Channels around the Compton edges that are high enough to be taken for peaks, the highest first."""
+    energy, area = model.peaks.energy_kev, model.peaks.area
+    edge = energy * (1 - 1 / (1 + 2 * energy / ELECTRON_MASS_KEV))
+    height = _EDGE_PER_PEAK * area / (model.noise(edge) + 0.003 * model.noise(edge) ** 2)
+    edge = edge[np.argsort(-height * (energy > 300))][: np.sum((height > 2) & (energy > 300))]
+    return model.shape.channel((edge[:, None] + np.outer(model.shape.fwhm_kev(edge), [-1.6, 1.6, -4.8, 4.8])).ravel())
+
+
+def _near_any(energy_kev: Floats, others_kev: Floats, shape: Shape) -> Bools:
+    return (np.abs(energy_kev[:, None] - others_kev) < 4 * shape.fwhm_kev(others_kev)).any(axis=1)
 
 
 def _pile_up(spectrum: Spectrum, model: Model) -> Floats | None:

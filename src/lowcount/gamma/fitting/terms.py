@@ -129,7 +129,7 @@ class Linearised:
         efficiency = counts @ (lines.modes * area[:, None])
         if model.continuum_uncertainty is not None:
             efficiency += continua.efficiency_columns(model)
-        is_total = np.arange(efficiency.shape[1]) == efficiency.shape[1] - 1
+        is_total = np.arange(efficiency.shape[1]) >= efficiency.shape[1] - 2
         modes = {"efficiency": 1.0 * ~is_total, "coincidence summing": 1.0 * is_total}
         mean = 0.0 if model.efficiency is None else -model.efficiency
         return [

@@ -78,6 +78,8 @@ class Pulses(NamedTuple):
     per_decay: Floats
     alone: Floats
     """The same if no other photon of the decay could spoil it."""
+    x_ray_loss: Floats
+    """The change in log area when the total efficiency for X-rays rises by its uncertainty."""
     photons_kev: Floats
     """Peaks by `MAX_PHOTONS`: the photons that were detected, then zeros."""
     kind: Ints
@@ -112,6 +114,15 @@ class Cascades:
         unseen = steps.probability * (1 - np.minimum(steps.photons * total, 0.99))
         before = _walk_down(steps, unseen * prompt[steps.final], self._starts)
         after = _walk_up(steps, unseen, self.delayed)
+        # X-rays are seen or not by a surface layer of partial charge collection, which no drawing gives.
+        x_rays = (steps.energy_kev > 25) & (steps.energy_kev < 50)
+        at_100_kev = self.response.by_region(np.array([100.0]))[1].mean()
+        doubt = steps.photons * x_rays * (0.5 * total.mean(axis=0) + 0.15 * at_100_kev)
+        both = steps.probability * np.array([1 + 0 * doubt, 1 - doubt])
+        down, up = _walk_down(steps, both * prompt[steps.final], self._starts), _walk_up(steps, both, self.delayed)
+        lost_before, lost_after = (
+            np.log(np.maximum(walk[1], 1e-300) / np.maximum(walk[0], 1e-300)) for walk in (down, up)
+        )
         between = _transfer(steps, unseen.mean(axis=0) * prompt[steps.final]) * prompt[:, None]
         certain = _transfer(steps, steps.probability * prompt[steps.final]) * prompt[:, None]
 
@@ -130,7 +141,8 @@ class Cascades:
             energies = np.pad(steps.energy_kev[step[chains]], ((0, 0), (0, MAX_PHOTONS - photons)))
             escaped = lost[chains].sum(axis=1)
             per_decay = (weight * after[:, last]).mean(axis=0)
-            found.append((energies.sum(axis=1) - escaped, per_decay, alone, energies, steps.kind[step[chains[:, 0]]], escaped))
+            x_ray_loss, kind = lost_before[begin[chains[:, 0]]] + lost_after[last], steps.kind[step[chains[:, 0]]]
+            found.append((energies.sum(axis=1) - escaped, per_decay, alone, x_ray_loss, energies, kind, escaped))
             if photons < MAX_PHOTONS:
                 able = np.flatnonzero(weight.mean(axis=0) * seen.mean(axis=0).max(initial=0) > 10 * least)
                 link = between[last[able]][:, begin]
@@ -171,7 +183,9 @@ class Cascades:
         onward = np.zeros((len(self.delayed), *change.shape[1:]), dtype=np.complex64)  # the transform, less one
         pulses = np.zeros(change.shape[1:], dtype=np.complex64)
         starts = self._starts
-        for node in np.flatnonzero((self.population > 1e-6 * self.population.max()) & (self.delayed < 1) | (starts > 0)):
+        for node in np.flatnonzero(
+            (self.population > 1e-6 * self.population.max()) & (self.delayed < 1) | (starts > 0)
+        ):
             leaving = np.flatnonzero(steps.initial == node)
             for final in np.unique(steps.final[leaving]):
                 into = leaving[steps.final[leaving] == final]

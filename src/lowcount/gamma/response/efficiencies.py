@@ -23,6 +23,7 @@ GRID_KEV = np.array(
 
 ESCAPES_KEV = np.array([ELECTRON_MASS_KEV, 2 * ELECTRON_MASS_KEV, 9.876, 10.98])
 """What leaves the crystal in the escape peaks: one or two annihilation photons, or a germanium K X-ray."""
+_ESCAPE_THRESHOLDS_KEV = np.array([2 * ELECTRON_MASS_KEV, 2 * ELECTRON_MASS_KEV, 12.0, 12.0])
 
 DEPOSIT_EDGES_KEV = np.arange(0.0, 8193.0, 2.0)
 """The bins of a continuum; they reach far enough for the sum of a cascade."""
@@ -92,7 +93,9 @@ class Response(Record):
             return self
         plain = self.continuum_at(GRID_KEV)
         added = (plain * np.expm1(_log_scatter(GRID_KEV, scatter))).sum(axis=1) / self.total.mean(axis=0)
-        return Response(**self._tables | {"total": np.clip(self.total * (1 + added), self.peak, 0.99), "scatter": scatter})
+        return Response(
+            **self._tables | {"total": np.clip(self.total * (1 + added), self.peak, 0.99), "scatter": scatter}
+        )
 
     @cached_property
     def _curves(self) -> PchipInterpolator:
@@ -110,7 +113,8 @@ class Response(Record):
 
     def escapes_at(self, energy_kev: Floats) -> Floats:
         """The escape peaks over the full-energy peak, as `ESCAPES_KEV` by energies."""
-        return np.array([np.interp(energy_kev, GRID_KEV, np.sqrt(ratio)) ** 2 for ratio in self.escapes])
+        ratios = np.array([np.interp(energy_kev, GRID_KEV, np.sqrt(ratio)) ** 2 for ratio in self.escapes])
+        return ratios * (energy_kev > _ESCAPE_THRESHOLDS_KEV[:, None])
 
     def continuum_at(self, energy_kev: Floats) -> Floats:
         """The chance of a pulse outside all peaks, as energies by the bins of `DEPOSIT_EDGES_KEV`."""

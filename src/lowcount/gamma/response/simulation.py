@@ -121,9 +121,12 @@ def _tally(
                 discrete = ~full & _repeated(batch.edep_kev)
                 escaped = np.abs(lost[:, None] - ESCAPES_KEV) < np.array([0.01, 0.01, 0.2, 0.2])
                 escaped[:, 2:] &= discrete[:, None]
+                escaped[:, :2] &= energy_kev[line] > ESCAPES_KEV[1]
                 escapes[:, line] += weight * escaped.sum(axis=0)
                 rest = batch.edep_kev[~full & ~discrete & ~escaped.any(axis=1)]
-                continuum[line] += weight * np.bincount(np.searchsorted(edges[line, 1:-1], rest), minlength=3 * SEGMENT_BINS)
+                continuum[line] += weight * np.bincount(
+                    np.searchsorted(edges[line, 1:-1], rest), minlength=3 * SEGMENT_BINS
+                )
     return _Tally(peak, total, escapes, continuum, peak_counts, total_counts)
 
 
@@ -161,7 +164,10 @@ def _smoothed(energy_kev: Floats, efficiency: Floats, counts: Floats) -> Floats:
     third /= 0.5 * (1 + (150 / np.exp((x[3:] + x[:-3]) / 2)) ** 3)[:, None]
     measured = counts > 2
     lowest = np.log(efficiency[measured].min()) - 12 * np.maximum(x[measured][0] - x, 0) - 2
-    values, weights = np.where(measured, np.log(np.maximum(efficiency, 1e-300)), lowest), np.where(measured, counts, 0.3)
+    values, weights = (
+        np.where(measured, np.log(np.maximum(efficiency, 1e-300)), lowest),
+        np.where(measured, counts, 0.3),
+    )
     return np.linalg.solve(np.diag(weights) + third.T @ third, weights * values)
 
 

@@ -21,6 +21,11 @@ RESOLVING_TIME_S = 1e-6
 DOPPLER_SIGMA_KEV = 1.1
 """The motion of the electron widens an annihilation line, and a single escape peak, by this much."""
 
+PEAK, TOTAL, X_RAYS = slice(0, len(GRID_KEV)), len(GRID_KEV), len(GRID_KEV) + 1
+SENSITIVITIES = len(GRID_KEV) + 2
+"""What a line's area depends on: the log peak efficiency at each energy of the grid, the log total efficiency, and
+the total efficiency for X-rays in units of its own uncertainty."""
+
 _MERGED_KEV = 0.12
 
 
@@ -54,7 +59,7 @@ class Template:
     summing_factor: Floats
     """The area over what it would be without coincidence summing."""
     sensitivity: Floats
-    """Lines by (`GRID_KEV`, then the total efficiency): the change in log area per unit of log efficiency."""
+    """Lines by `SENSITIVITIES`: the change in log area per unit of each."""
 
     @cached_property
     def merit(self) -> Floats:
@@ -80,19 +85,16 @@ class Templates:
 
     @cached_property
     def modes(self) -> Floats:
-        """The covariance as independent unit deviations, in columns; the last is that of the total efficiency alone."""
-        grid = len(GRID_KEV)
-        scale = np.sqrt(self.covariance.diagonal()[:grid])
-        variances, vectors = np.linalg.eigh(self.covariance[:grid, :grid] / np.outer(scale, scale))
-        kept = np.flatnonzero(variances > 2e-4)
-        modes = np.zeros((grid + 1, len(kept) + 1))
-        modes[:grid, :-1] = scale[:, None] * vectors[:, kept] * np.sqrt(variances[kept])
-        modes[grid, -1] = np.sqrt(self.covariance[grid, grid])
-        return modes
+        """The covariance as independent unit deviations, in columns. The last two concern only summing."""
+        scale = np.sqrt(self.covariance.diagonal()[PEAK])
+        variances, vectors = np.linalg.eigh(self.covariance[PEAK, PEAK] / np.outer(scale, scale))
+        kept = np.flatnonzero(variances > 2e-3)
+        of_peaks = scale[:, None] * vectors[:, kept] * np.sqrt(variances[kept])
+        return linalg.block_diag(of_peaks, *np.sqrt(self.covariance.diagonal()[[TOTAL, X_RAYS]]))
 
     def relative_uncertainty(self, energy_kev: Floats) -> Floats:
         """That of the peak efficiency."""
-        return np.linalg.norm(hats(np.log(energy_kev), np.log(GRID_KEV)) @ self.modes[:-1], axis=1)
+        return np.linalg.norm(hats(np.log(energy_kev), np.log(GRID_KEV)) @ self.modes[PEAK], axis=1)
 
     def __getitem__(self, name: str) -> Template:
         if name not in self._peaks:
@@ -110,10 +112,10 @@ class Templates:
         pulses = cascades.Cascades.of(name, self.response, RESOLVING_TIME_S).peaks()
         summed = pulses.photons_kev[:, 1] > 0
         kind = np.where(pulses.escaped_kev > 0, Kind.ESCAPE, np.where(summed, Kind.SUM, pulses.kind))
-        sensitivity = np.zeros((len(kind), len(GRID_KEV) + 1))
+        sensitivity = np.zeros((len(kind), SENSITIVITIES))
         for photon in pulses.photons_kev.T:
-            sensitivity[photon > 0, :-1] += hats(np.log(photon[photon > 0]), np.log(GRID_KEV))
-        sensitivity[:, -1] = np.log(pulses.per_decay / pulses.alone)
+            sensitivity[photon > 0, PEAK] += hats(np.log(photon[photon > 0]), np.log(GRID_KEV))
+        sensitivity[:, TOTAL], sensitivity[:, X_RAYS] = np.log(pulses.per_decay / pulses.alone), pulses.x_ray_loss
 
         # Peaks that no detector can separate become one, which takes its character from its strongest part.
         order = np.argsort(pulses.energy_kev, kind="stable")
@@ -131,7 +133,9 @@ class Templates:
         direct = np.bincount(group, pulses.alone * (kind < Kind.ESCAPE))
 
         intensity, energy = _line_uncertainties(name, pulses.photons_kev[lead])
-        doppler = (pulses.photons_kev[lead] == ESCAPES_KEV[0]).any(axis=1) | (pulses.escaped_kev[lead] == ESCAPES_KEV[0])
+        doppler = (pulses.photons_kev[lead] == ESCAPES_KEV[0]).any(axis=1) | (
+            pulses.escaped_kev[lead] == ESCAPES_KEV[0]
+        )
         natural_width = np.where(kind[lead] == Kind.XRAY, (pulses.energy_kev[lead] / 250) ** 2, 0)
         return Template(
             name=name,
@@ -147,7 +151,9 @@ class Templates:
         )
 
 
-def curve_covariance(level: float, slope: float, absorption: float, wiggle: float, total: float) -> Floats:
+def curve_covariance(
+    level: float, slope: float, absorption: float, wiggle: float, total: float, x_rays: float = 1.0
+) -> Floats:
     """A covariance for `Templates`, from how far the log efficiency may be off in each of the ways that it can be.
 
     `slope` is per unit of log energy, `absorption` is at 60 keV, and `total` is for pulses outside the peak.
@@ -157,7 +163,7 @@ def curve_covariance(level: float, slope: float, absorption: float, wiggle: floa
     basis = np.array([level + 0 * x, slope * x, 0.15 * slope * x**2, absorbers[0], 0.5 * absorbers[1]])
     size = wiggle * (1 + (70 / GRID_KEV) ** 1.5)
     smooth = np.outer(size, size) * (np.exp(-0.5 * ((x[:, None] - x) / 0.8) ** 2) + 1e-4 * np.eye(len(x)))
-    return linalg.block_diag(basis.T @ basis + smooth, total**2)
+    return linalg.block_diag(basis.T @ basis + smooth, total**2, x_rays**2)
 
 
 @cache
@@ -191,5 +197,5 @@ def _of_surroundings(name: str) -> Template:
         nuclear_uncertainty=0 * ones,
         model_uncertainty=0.3 * ones * (len(energy) > 1),
         summing_factor=ones,
-        sensitivity=np.zeros((len(energy), len(GRID_KEV) + 1)),
+        sensitivity=np.zeros((len(energy), SENSITIVITIES)),
     )
