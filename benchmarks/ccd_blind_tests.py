@@ -2,8 +2,8 @@
 
 python benchmarks/ccd_blind_tests.py [--trials 2000]
 
-`bias` runs the whole assay once for each case, on enough frames for a counting error near 1 %. `coverage` draws, reduces
-and counts new frames for every trial, but builds the classifier and its efficiency only once for each activity.
+`bias` runs the whole assay once for each case, on enough frames for a counting error near 1 %. `coverage` draws,
+reduces and counts new frames for every trial, but builds the classifier and efficiency once for each activity.
 """
 
 import argparse

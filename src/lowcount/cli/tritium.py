@@ -1,5 +1,6 @@
 """The `lowcount tritium` commands."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,12 @@ SetupFile = Annotated[
 ]
 CalibrationFile = Annotated[Path | None, typer.Option("--calibration", help="A file from `tritium calibrate`.")]
 ClassifierName = Annotated[str | None, typer.Option("--classifier", metavar="NAME", help="[default: classical]")]
+
+
+@app.callback()
+def _quiet_reader() -> None:
+    # Astropy warns of damage before it fails, and the one message that names the file is enough.
+    warnings.filterwarnings("ignore", module="astropy")
 
 
 @app.command()

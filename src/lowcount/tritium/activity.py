@@ -28,21 +28,23 @@ class TritiumAssay(Assay):
 
     def tables(self) -> Sequence[Table]:
         m, result = self.measurement, self.results[0]
+        setup: Setup = self.provenance.settings["setup"]
+        blank = f"{m.blank_counts} counts in {rounded(m.blank_exposure_cm2_h)} live cm2 h"
+        layers = f"{setup.sample.ice_um:g} um of ice, {setup.sensor.dead_layer_nm:g} nm dead layer"
         rows = [
             ("Sample", f"{m.sample_counts} counts in {rounded(m.sample_exposure_cm2_h)} live cm2 h"),
+            ("Blank", blank if m.blank_exposure_cm2_h else "none"),
             (
-                "Blank",
-                f"{m.blank_counts} counts in {rounded(m.blank_exposure_cm2_h)} live cm2 h"
-                if m.blank_exposure_cm2_h
-                else "none",
+                "Sensor",
+                f"{setup.sensor.pixel_um:g} um pixels, {m.noise_e:.3g} e- noise, {m.surface_width_px:.3f} px width",
             ),
             ("Classifier", f"{m.classifier}, from {m.built_from}; score at least {m.score_cut:.2f}"),
+            ("Efficiency", f"{m.efficiency:.3f} (simulated)"),
+            ("Deposition", f"{rounded(m.deposition_per_cm2_h)} per cm2 h for 1 {UNIT} (simulated: {layers})"),
             (
-                "Efficiency",
-                f"{m.efficiency:.3f} (simulated for {m.noise_e:.3g} e- noise, {m.surface_width_px:.3f} px width)",
+                "Uncertainty",
+                ", ".join(f"{cause} {rounded(part, part)}" for cause, part in result.budget.items()) or "-",
             ),
-            ("Deposition", f"{rounded(m.deposition_per_cm2_h)} events per cm2 h for 1 {UNIT} (simulated)"),
-            ("Uncertainty", ", ".join(f"{cause} {rounded(part, part)}" for cause, part in result.budget.items())),
         ]
         (answer,) = super().tables()
         answer = replace(answer, rows=[[cell.replace("- +/- -", "-") for cell in row] for row in answer.rows])
@@ -65,7 +67,8 @@ def assay(
     `frames` and `blank` are files, folders, Frames or arrays; all frames belong to one sample. The blank may differ in
     exposure, noise and amplifiers. Without one, the result is an upper limit and nothing is detected.
     """
-    settings, known, build = as_setup(setup), as_calibration(calibration), classifiers.builder(classifier)
+    known, build = as_calibration(calibration), classifiers.builder(classifier)
+    settings = as_setup(setup, known.sensor if known else None)
     confidence = confidence or Confidence()
     surveys = _survey_both(frames, blank, settings, known, executor, progress)
     count = count_candidates(surveys[0].readings, surveys[1].readings, settings)

@@ -24,9 +24,16 @@ from lowcount.tritium.response import WidthLaw, diffusion_um
 from lowcount.tritium.setup import Setup, as_setup
 from lowcount.tritium.shapes import fit_shapes
 from lowcount.tritium.silicon import FE55_ATTENUATION_UM
-from lowcount.tritium.source_gain import MIN_LINE_EVENTS, MIN_SPECTRUM_EVENTS, Gain, gain_from_line, gain_from_spectrum
+from lowcount.tritium.source_gain import (
+    END_POINT,
+    MIN_LINE_EVENTS,
+    MIN_SPECTRUM_EVENTS,
+    Gain,
+    gain_from_line,
+    gain_from_spectrum,
+)
 from lowcount.tritium.survey import provenance, survey_frames
-from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_law, fit_scale
+from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_law, fit_scale, like_the_rest
 
 _SOURCES = {"fe55": "fe55", "55fe": "fe55", "tritium": "tritium", "h3": "tritium", "3h": "tritium"}
 _MIN_SURFACE_SHARE = 0.5
@@ -95,6 +102,8 @@ def _measure(readings: Sequence[Reading], source: str, setup: Setup) -> _Measure
     law, surface_events = (
         _surface_widths(clusters, source, setup) if shows_source and not alive[0].binned else (None, 0)
     )
+    if gain.origin == END_POINT and law is None:  # a spectrum that is not from the surface is not tritium's
+        return _Measured(entry)
     found = {
         "usable": True,
         "problem": None,
@@ -111,15 +120,12 @@ def _measure(readings: Sequence[Reading], source: str, setup: Setup) -> _Measure
 def _gain(readings: Sequence[Reading], clusters: Clusters, source: str, setup: Setup) -> tuple[Gain | None, bool]:
     """The best gain, and whether the clusters show the source."""
     noise_adu = float(np.median([reading.pedestal.noise for reading in readings]))
-    sample = clusters[:: len(clusters) // MAX_CLUSTERS + 1]
-    # The fit is the better measure of a faint cloud's charge, and the sum that of a bright one.
-    faint = sample.total_charge < 150 * noise_adu
-    charges = np.where(faint, fit_shapes(sample, None).charge, sample.total_charge)
+    shapes = fit_shapes(clusters[:: len(clusters) // MAX_CLUSTERS + 1], None)
     if source == "fe55":
-        measured = gain_from_line(charges, noise_adu)
+        measured = gain_from_line(shapes.charge, noise_adu)
     else:
         spectra = [origins.reference_events(origin, setup).event_edep_kev for origin in ("ice", "vacuum")]
-        measured = gain_from_spectrum(charges, noise_adu, spectra)
+        measured = gain_from_spectrum(shapes.charge[like_the_rest(shapes, noise_adu)], noise_adu, spectra)
 
     origin = next((r.gain_origin for r in readings if r.gain_origin), None)
     if origin is None:

@@ -105,7 +105,10 @@ class Calibration(Displayed, Stored):
             )
             for a in self.amplifiers
         ]
-        return [Table(f"Calibration with {self.source}", header, rows, ["E is the energy in keV."])]
+        notes = ["E is the energy in keV."]
+        if any(a.usable and not a.widths for a in self.amplifiers):
+            notes.append(f"Where there are no widths, too few {self.source} events were seen at the entrance surface.")
+        return [Table(f"Calibration with {self.source}", header, rows, notes)]
 
 
 def as_calibration(calibration: Calibration | PathLike | None) -> Calibration | None:

@@ -91,7 +91,8 @@ def clusters(
 
     Without a gain there are no energies or scores, and charges are in ADU only.
     """
-    settings, known, build = as_setup(setup), as_calibration(calibration), classifiers.builder(classifier)
+    known, build = as_calibration(calibration), classifiers.builder(classifier)
+    settings = as_setup(setup, known.sensor if known else None)
     survey = survey_frames(list_frames(frames), settings.readout, known, executor, progress)
 
     scorable = [r for r in survey.readings if len(r.clusters) and not r.binned and _is_plausible(r.noise_e)]

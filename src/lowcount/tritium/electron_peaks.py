@@ -16,6 +16,7 @@ from lowcount.tritium.frames import Pixels
 
 _MAX_PIXELS = 300_000
 _BINS = 1024
+_MIN_ELECTRONS = 100
 _LAG = 3
 """Columns between the pixels compared: amplifiers carry a little of each pixel over into the next."""
 
@@ -42,7 +43,12 @@ def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
     spacing = _spacing(np.abs(values[:, _LAG:] - values[:, :-_LAG]))
     values = values - np.nanmedian(values, axis=1, keepdims=True)
     spacing = spacing or _spacing(values)
-    rough = spacing and _fit_comb(values, spacing, 0.15 * spacing)
+    if spacing is None:
+        return None
+    by_row = np.sort(np.sum(np.abs(values / spacing - 1) < 0.25, axis=1))
+    if by_row[-len(by_row) // 20 :].sum() > by_row.sum() / 2:  # dark charge is everywhere, a readout spike is not
+        return None
+    rough = _fit_comb(values, spacing, 0.15 * spacing)
     return _fit_comb(values, rough.gain_adu_per_e, rough.read_noise_adu) if rough else None
 
 
@@ -85,7 +91,7 @@ def _fit_comb(values: Floats, gain: float, sigma: float) -> ElectronPeaks | None
         weights = shares.sum(axis=0)
         mean = weights @ electrons / counts.sum()
         leverage = weights @ (electrons - mean) ** 2
-        if leverage < 20:
+        if leverage < _MIN_ELECTRONS:
             return None
         gain = float((shares * (electrons - mean) * centres).sum() / leverage)
         offset = float(counts @ centres[:, 0] / counts.sum() - mean * gain)

@@ -66,7 +66,12 @@ def find_exposure(sample: Sequence[LiveArea], blank: Sequence[LiveArea], pixel_u
     probability = prior * np.exp(np.minimum(log_likelihood - log_likelihood[prior > 0].max(), 0))
 
     def total(side: Sequence[LiveArea]) -> Floats:
-        pixel_s = sum((area.pixels * _seconds(area, _mean_row(area))[:, 0] for area in side), np.zeros(len(prior)))
+        pixel_s = np.zeros(len(prior))
+        for area in side:
+            forward, backward = by_amplifier[area.reading.hdu].max(axis=1)
+            pixel_s += (
+                area.pixels * _seconds(area, _mean_row(area) if forward >= backward else 1 - _mean_row(area))[:, 0]
+            )
         return pixel_s * (pixel_um * 1e-4) ** 2 / 3600
 
     return Exposure(total(sample), total(blank), probability / probability.sum())

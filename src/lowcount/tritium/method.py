@@ -24,6 +24,8 @@ from lowcount.tritium.tuning import tune
 
 UNIT = "mBq/ul"
 _STATED_GAIN_UNCERTAINTY = 0.03
+_PILE_UP_UNCERTAINTY = 0.15
+"""Times the square of the covered share: what the live area leaves uncorrected in simulated frames."""
 _NO_BLANK = "No blank was given, so this is only an upper limit: every counted cluster is taken for tritium."
 
 
@@ -87,6 +89,7 @@ class Method:
             "deposition factor": origins.DEPOSITION_UNCERTAINTY,
             "exposure time": time_uncertainty,
             "live area": count.area_uncertainty,
+            "pile-up": _PILE_UP_UNCERTAINTY * (1 - count.clear_share) ** 2,
         }
         activity = net.times(1 / (cm2_h * self.efficiency.value * deposition), budget)
         flags += checks.frame_flags(count, self.conditions, self.width_factor)

@@ -22,6 +22,7 @@ from lowcount.tritium.setup import Readout
 SET_UP, CALIBRATION, HEADER, ELECTRON_PEAKS = "set-up", "calibration", "header", "single-electron peaks"
 PLAUSIBLE_NOISE_E = (0.03, 100.0)
 _GAIN_TOLERANCE = 0.2
+_MAX_ADU = 1e15
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,10 @@ def reduce_image(frame: Frame, image: Image, readout: Readout, calibration: Cali
     """Find the pedestal, noise, masks, gain and clusters of one image."""
     rows, columns, overscan_columns = _spans(frame, image, readout)
     pixels = np.ascontiguousarray(image.pixels[slice(*rows), slice(*columns)])
+    with np.errstate(invalid="ignore", over="ignore"):
+        row_sums = pixels.sum(axis=1)
+    if not np.isfinite(row_sums).all():
+        pixels = np.where(np.abs(pixels) < _MAX_ADU, pixels, np.float32(np.nan))
     overscan = image.pixels[slice(*rows), slice(*overscan_columns)] if overscan_columns else None
     pedestal = find_pedestal(pixels, overscan)
     if pedestal and pedestal.inverted:
@@ -98,7 +103,7 @@ def reduce_image(frame: Frame, image: Image, readout: Readout, calibration: Cali
         image.pixels.shape,
         corner=(rows[0], columns[0]),
         stated=(bool(readout.active_rows or image.active_rows), bool(readout.active_columns or image.active_columns)),
-        fingerprint=hashlib.sha256(image.pixels[:: len(image.pixels) // 8].tobytes()).digest(),
+        fingerprint=hashlib.sha256(row_sums.tobytes()).digest(),
         binned=image.binned,
         pedestal=pedestal or Pedestal.flat(pixels.shape, np.nan),
     )

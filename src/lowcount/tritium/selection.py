@@ -21,8 +21,9 @@ from lowcount.tritium.silicon import KEV_PER_ELECTRON
 
 MIN_KEV = 0.3
 """Below this, hot pixels and dark charge make clusters that a blank of another exposure would not match."""
-MODEL_UNCERTAINTY = 0.04
+MODEL_UNCERTAINTY = 0.05
 """What the sensor model misses of real clusters' shapes; see docs/validation/tritium.md."""
+_PILE_UP_WIDTH = 1.08
 _LIMIT_GIVEN_UP = 1.05
 _MIN_EFFICIENCY = 0.02
 _EVENTS_FOR_WIDTHS = 6000
@@ -33,11 +34,12 @@ class Selection:
     """Accepts the candidates whose score reaches the cut."""
 
     classifier: Classifier
+    conditions: Conditions
     cut: float
 
     def accepts(self, candidates: Clusters) -> Bools:
         """Which candidates are counted as tritium."""
-        return _scores(self.classifier, candidates) >= self.cut
+        return _scores(self.classifier, self.conditions, candidates) >= self.cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +57,15 @@ def choose_selection(classifier: Classifier, conditions: Conditions, background_
 
     It is chosen on simulated clusters, so the sample's own fluctuations cannot steer it.
     """
-    tritium, background = (np.sort(_scores(classifier, c)) for c in (conditions.tritium, conditions.background))
+    tritium, background = (
+        np.sort(_scores(classifier, conditions, c)) for c in (conditions.tritium, conditions.background)
+    )
     if not (tritium >= 0).any():
         raise UnusableDataError("tritium would not show above this noise", "Check the gain and the sensor's set-up")
     cuts = np.quantile(tritium[tritium >= 0], np.linspace(0.02, 0.9, 45))
     tpr, fpr = (1 - np.searchsorted(scores, cuts) / max(len(scores), 1) for scores in (tritium, background))
     limits = currie_mds(background_events * fpr) / tpr  # arXiv:2508.00532, Eq. 2
-    return Selection(classifier, float(cuts[np.argmax(limits <= _LIMIT_GIVEN_UP * limits.min())]))
+    return Selection(classifier, conditions, float(cuts[np.argmax(limits <= _LIMIT_GIVEN_UP * limits.min())]))
 
 
 def find_efficiency(
@@ -91,8 +95,13 @@ def find_efficiency(
     return Efficiency(float(share * mean), budget, nominal.charge[accepted].astype(np.float64))
 
 
-def _scores(classifier: Classifier, candidates: Clusters) -> Floats:
-    return np.where(candidates.charge * KEV_PER_ELECTRON >= MIN_KEV, classifier.score(candidates), -1.0)
+def _scores(classifier: Classifier, conditions: Conditions, candidates: Clusters) -> Floats:
+    """The classifier's scores, and -1 for clusters that are too faint, or so wide that they are two events in one."""
+    kev = candidates.total_charge.astype(np.float64) * KEV_PER_ELECTRON
+    margin = _PILE_UP_WIDTH + 2 * np.hypot(conditions.width_uncertainty, conditions.response.width_scatter)
+    widest_x, widest_y = (margin * np.sqrt(px**2 + 1 / 12) for px in conditions.response.widths.at(kev))
+    single = (candidates.rms_x < widest_x) & (candidates.rms_y < widest_y)
+    return np.where(single & (candidates.charge * KEV_PER_ELECTRON >= MIN_KEV), classifier.score(candidates), -1.0)
 
 
 def _candidates(job: tuple[Response, Deposits]) -> tuple[Clusters, Ints]:

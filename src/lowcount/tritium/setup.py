@@ -71,8 +71,10 @@ class Setup(SetupModel):
     sample: Sample = Field(default_factory=Sample)
 
 
-def as_setup(setup: Setup | PathLike | None) -> Setup:
-    """The set-up itself, the one in a file, or the defaults."""
-    if setup is None:
-        return Setup()
-    return setup if isinstance(setup, Setup) else Setup.load(setup)
+def as_setup(setup: Setup | PathLike | None, calibrated: Sensor | None = None) -> Setup:
+    """The set-up itself, the one in a file, or the defaults. A calibration's sensor fills the keys that it leaves out."""
+    given = setup if isinstance(setup, Setup) else Setup() if setup is None else Setup.load(setup)
+    if calibrated is None:
+        return given
+    sensor = Sensor.from_table({**calibrated.model_dump(), **given.sensor.model_dump(exclude_unset=True)})
+    return given.model_copy(update={"sensor": sensor})

@@ -51,7 +51,7 @@ class Scene:
 
     @property
     def gain_adu_per_e(self) -> float:
-        """The set-up's, or else one that keeps 20 keV in one pixel within 16 bits."""
+        """The set-up's, or else one at which no event below 20 keV saturates 16 bits."""
         return self.setup.readout.gain_adu_per_e or 4.0
 
 

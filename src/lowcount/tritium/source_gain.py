@@ -11,6 +11,7 @@ from scipy import ndimage
 from lowcount.core.arrays import Floats
 from lowcount.tritium.silicon import FE55_KEV, KEV_PER_ELECTRON
 
+END_POINT = "tritium end point"
 MIN_LINE_EVENTS, MIN_SPECTRUM_EVENTS = 12, 150
 _PAIR_ENERGY_UNCERTAINTY = 0.005
 _SPECTRUM_UNCERTAINTY = 0.05
@@ -82,4 +83,4 @@ def gain_from_spectrum(charges: Floats, noise_adu: float, spectra_kev: Sequence[
     mean = np.average(adu_per_kev, weights=weights)
     spread = np.sqrt(np.average((adu_per_kev / mean - 1) ** 2, weights=weights))
     gain = float(mean * KEV_PER_ELECTRON)
-    return Gain(gain, gain * float(np.hypot(spread, _SPECTRUM_UNCERTAINTY)), "tritium end point")
+    return Gain(gain, gain * float(np.hypot(spread, _SPECTRUM_UNCERTAINTY)), END_POINT)

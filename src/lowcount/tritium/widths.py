@@ -13,7 +13,7 @@ from scipy import special
 from lowcount.core.arrays import Bools, Floats
 from lowcount.tritium.clustering import Clusters
 from lowcount.tritium.response import WidthLaw
-from lowcount.tritium.shapes import fit_shapes
+from lowcount.tritium.shapes import Shapes, fit_shapes
 from lowcount.tritium.silicon import KEV_PER_ELECTRON, TRITIUM_END_POINT_KEV
 
 MAX_CLUSTERS = 20_000
@@ -28,7 +28,8 @@ _SURFACE_SHARES = np.array([0.0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97
 _FAR_SIDE_DENSITIES = np.array([0.0, 1.0, 6.0, 40.0])
 """Of narrow events near the pixel side, where photons and escaping electrons can make most of the background."""
 _OUTLIER_DENSITY = 0.01
-_METHOD_UNCERTAINTY = 0.007
+_PEAK_UNCERTAINTY, _RAMP_UNCERTAINTY = 0.007, 0.02
+"""Of the method. The end of the ramp is less sure, because its shape depends on the radiation field."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,8 @@ def fit_scale(widths: Widths, law: WidthLaw, prior_uncertainty: float) -> WidthS
     spread = np.sqrt(by_scale @ (_LOG_SCALES - mean) ** 2)
     scatter = _SCATTERS[int(np.argmax(posterior.sum(axis=(1, 2))))]
     share = float(posterior.sum(axis=(0, 2)) @ shares[:, 0])
-    return WidthScale(float(np.exp(mean)), float(np.hypot(spread, _METHOD_UNCERTAINTY)), scatter, share)
+    method = np.interp(share, [0.05, 0.3], [_RAMP_UNCERTAINTY, _PEAK_UNCERTAINTY])
+    return WidthScale(float(np.exp(mean)), float(np.hypot(spread, method)), scatter, share)
 
 
 def _density(offsets: Floats, spread: float, surface_share: Floats, far_side: Floats) -> Floats:
@@ -136,6 +138,17 @@ def fit_law(widths: Widths, start: WidthLaw, scale: WidthScale, fit_slope: bool)
             break
         law = WidthLaw(x_px=x_px, x_px_per_kev=x_slope, y_px=y_px, y_px_per_kev=y_slope)
     return law, int(in_peak.sum())
+
+
+def like_the_rest(shapes: Shapes, noise: float) -> Bools:
+    """The clusters whose widths follow the common trend with charge, as two events in one do not. No gain is needed."""
+    alike = shapes.charge > 0
+    weights = 1 / np.hypot(0.03, 5 * noise / shapes.charge)
+    for px in (shapes.sigma_x_px, shapes.sigma_y_px) if alike.sum() > 20 else ():
+        intercept, slope = _line(shapes.charge, px, weights, alike, None)
+        misses = np.abs(px - intercept - slope * shapes.charge) * weights
+        alike &= misses < 4 * np.median(misses)
+    return alike
 
 
 def _line(kev: Floats, px: Floats, weights: Floats, chosen: Bools, widening: float | None) -> tuple[float, float]:
