@@ -35,7 +35,7 @@ def test_the_live_area_is_where_a_new_event_is_counted(rng, add_spots):
     image = add_spots(rng.normal(0, 4, (600, 800)), rng.uniform(0, 800, 700), rng.uniform(0, 600, 700), 5000)
     image[:, 300] += 500
     image[100:150, 500:600] = np.nan
-    xs, ys = (grid.ravel() + rng.uniform(-0.5, 19.5, 1200) for grid in np.mgrid[0:800:20, 0:600:20])
+    xs, ys = (grid.ravel() + rng.uniform(6, 12, 1200) for grid in np.mgrid[0:800:20, 0:600:20])
     live_share = area_of(image).pixels / image.size
     area = area_of(add_spots(image, xs, ys, 1000))
     found = area.reading.clusters

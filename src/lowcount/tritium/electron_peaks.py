@@ -46,7 +46,8 @@ def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
     if spacing is None:
         return None
     by_row = np.sort(np.sum(np.abs(values / spacing - 1) < 0.25, axis=1))
-    if by_row[-len(by_row) // 20 :].sum() > by_row.sum() / 2:  # dark charge is everywhere, a readout spike is not
+    # Dark charge is plentiful and everywhere; a readout spike or a track is not.
+    if by_row.sum() < _MIN_ELECTRONS or by_row[-len(by_row) // 20 :].sum() > by_row.sum() / 2:
         return None
     rough = _fit_comb(values, spacing, 0.15 * spacing)
     return _fit_comb(values, rough.gain_adu_per_e, rough.read_noise_adu) if rough else None
@@ -91,7 +92,7 @@ def _fit_comb(values: Floats, gain: float, sigma: float) -> ElectronPeaks | None
         weights = shares.sum(axis=0)
         mean = weights @ electrons / counts.sum()
         leverage = weights @ (electrons - mean) ** 2
-        if leverage < _MIN_ELECTRONS:
+        if leverage < _MIN_ELECTRONS / 4:
             return None
         gain = float((shares * (electrons - mean) * centres).sum() / leverage)
         offset = float(counts @ centres[:, 0] / counts.sum() - mean * gain)

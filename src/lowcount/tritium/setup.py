@@ -72,7 +72,7 @@ class Setup(SetupModel):
 
 
 def as_setup(setup: Setup | PathLike | None, calibrated: Sensor | None = None) -> Setup:
-    """The set-up itself, the one in a file, or the defaults. A calibration's sensor fills the keys that it leaves out."""
+    """The set-up itself, the one in a file, or the defaults. A calibration's sensor fills keys left out."""
     given = setup if isinstance(setup, Setup) else Setup() if setup is None else Setup.load(setup)
     if calibrated is None:
         return given
