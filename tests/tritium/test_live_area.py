@@ -36,6 +36,7 @@ def test_the_live_area_is_where_a_new_event_is_counted(rng, add_spots):
     image[:, 300] += 500
     image[100:150, 500:600] = np.nan
     xs, ys = (grid.ravel() + rng.uniform(6, 12, 1200) for grid in np.mgrid[0:800:20, 0:600:20])
+    xs = (xs + 7 * (ys // 20)) % 800
     live_share = area_of(image).pixels / image.size
     area = area_of(add_spots(image, xs, ys, 1000))
     found = area.reading.clusters

@@ -90,7 +90,7 @@ def test_a_hot_pixel_is_no_event(rng):
 
 
 def test_streaks_tracks_and_neighbours_are_no_candidates(rng, add_spots):
-    image = add_spots(rng.normal(0, 4, (100, 200)), [20, 100, 107, 150], [20, 20, 20, 2], 1500)
+    image = add_spots(rng.normal(0, 4, (100, 200)), [20, 100, 106, 150], [20, 20, 20, 2], 1500)
     image[60, 30:38] += 100
     image[np.arange(40, 90), np.arange(100, 150)] += 50
     clusters = reduced(image)[0].clusters
