@@ -1,0 +1,32 @@
+"""The `lowcount tritium physics` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lowcount.cli import options
+from lowcount.cli.output import progress, show
+
+Engine = Annotated[str, typer.Option(metavar="builtin|geant4", help="The transport program; geant4 is an extra.")]
+
+
+def command(
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the plots as one page.")] = None,
+    events: Annotated[
+        int | None, typer.Option(help="Betas for each layer.  [default: 200000, or 10000 in Geant4]")
+    ] = None,
+    engine: Engine = "builtin",
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Simulate electron ranges, the loss in the dead layer and the yield of the ice, beside the tritium paper."""
+    from lowcount.core.parallel import threads
+    from lowcount.workflows.physics import physics_studies
+
+    with threads(workers) as executor, progress("Studies") as advance:
+        answer = physics_studies(events=events, engine=engine, seed=seed, executor=executor, progress=advance)
+    if report:
+        answer.write_report(report)
+    show(answer, as_json)
