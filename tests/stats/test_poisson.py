@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy import optimize, sparse, special
+from scipy import optimize, special
 
-from lowcount.stats import Confidence, Result, Term, fit_poisson
+from lowcount.stats import Confidence, Result, Runs, Term, fit_poisson
 
 X = np.arange(60.0)
 PEAK = np.diff(special.ndtr((np.arange(61.0) - 30.3) / 1.5))[:, None]
@@ -12,7 +12,7 @@ LINE = np.stack([np.ones(60), X / 60 - 0.5], axis=1)
 def test_the_maximum_is_that_of_a_general_minimiser():
     counts = np.random.default_rng(1).poisson(4 + 80 * PEAK[:, 0]).astype(float)
     terms = [
-        Term("peak", sparse.csc_array(PEAK)),
+        Term("peak", Runs(60, np.array([15]), np.array([0, 30]), PEAK[15:45, 0])),
         Term("line", LINE, sigma=np.array([0.5, 2.0]), mean=np.array([5, 0])),
     ]
     fit = fit_poisson(counts, terms, tolerance=1e-10)

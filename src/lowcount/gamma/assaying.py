@@ -128,7 +128,7 @@ def _report(
 
 
 def _method(method: str | None, calibration: Calibration | None) -> str:
-    simulated = calibration is not None and calibration.continuum_uncertainty is not None
+    simulated = calibration is not None and calibration.detector is not None
     method = (method or ("spectrum" if simulated else "peak")).lower()
     if method not in METHODS:
         raise BadValueError(f"there is no method '{method}'", nearest(method, METHODS))
@@ -172,7 +172,7 @@ def _templates(
             raise MissingValueError(cause, "Give --calibration")
         return uncalibrated()
     if sample is None:
-        return calibration.templates
+        return templates_for(calibration, None)
     keys, source = (dict(sample), None) if isinstance(sample, Mapping) else (sample_keys(sample), sample)
     if calibration.sample is None:
         raise MismatchError(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.jsonable import plain
@@ -48,6 +48,32 @@ class Tuned(Record):
     stated: float
     value: float
     uncertainty: float
+    sigmas: float
+    """How far it moved, against how far such a dimension is usually off."""
+
+
+class Placement(Record):
+    """The calibrated response to one sample geometry."""
+
+    sample: Sample | None
+    response: Response
+    correction: StoredArray
+    """The log of the measured efficiency over the simulated one, which carries over to similar geometries."""
+    covariance: StoredArray
+    """Of the efficiencies, in the order of `SENSITIVITIES`."""
+    continuum_uncertainty: float | None
+    """None for a plain efficiency curve, which has no continuum."""
+    has_standard: bool
+
+    @model_validator(mode="after")
+    def _sizes(self) -> Self:
+        if self.covariance.shape != (SENSITIVITIES, SENSITIVITIES) or self.correction.shape != GRID_KEV.shape:
+            raise ValueError("the efficiency's tables do not fit its energies")
+        if (self.covariance.diagonal() <= 0).any():
+            raise ValueError("the efficiency has no uncertainty")
+        if self.continuum_uncertainty is not None and self.response.continuum is None:
+            raise ValueError("the continuum is missing")
+        return self
 
 
 class StoredBlank(Record):
@@ -79,19 +105,15 @@ class Calibration(Displayed, Stored):
     """None if there was no spectrum to take it from."""
     lowest_kev: float
     """The analyser's threshold."""
-    response: Response
-    covariance: StoredArray
-    """Of the efficiencies, in the order of `SENSITIVITIES`."""
+    placements: tuple[Placement, ...] = Field(min_length=1)
+    """The set-up's own sample, and then the other geometries of its standards."""
     line_uncertainty: float
-    continuum_uncertainty: float | None
+    """How far single lines stray from the efficiency curve."""
+    certified_offsets: dict[str, float]
+    """By nuclide: the log of the efficiency that its own certificate gives, over the curve's."""
     detector: Detector | None
     """The tuned detector; None for a plain efficiency curve."""
-    sample: Sample | None
     shield: Shield | None
-    correction: StoredArray
-    """The log of the measured efficiency over the tuned detector's, which carries over to other samples."""
-    transfer_uncertainty: float
-    """The share of a change in log efficiency, from this sample to another, that is uncertain."""
     blank: StoredBlank | None
     radon_variation: float
     tuned: tuple[Tuned, ...]
@@ -102,31 +124,27 @@ class Calibration(Displayed, Stored):
     __hash__ = object.__hash__
     __eq__ = object.__eq__
 
-    @model_validator(mode="after")
-    def _sizes(self) -> Self:
-        if self.covariance.shape != (SENSITIVITIES, SENSITIVITIES) or self.correction.shape != GRID_KEV.shape:
-            raise ValueError("the efficiency's tables do not fit its energies")
-        if (self.covariance.diagonal() <= 0).any():
-            raise ValueError("the efficiency has no uncertainty")
-        return self
-
     def __str__(self) -> str:
         return repr(self)
 
-    @cached_property
-    def templates(self) -> Templates:
-        """The nuclides' spectra in the calibration's own geometry."""
-        return Templates(self.response, self.covariance, self.continuum_uncertainty, self.line_uncertainty)
+    @property
+    def sample(self) -> Sample | None:
+        """The geometry that an assay assumes."""
+        return self.placements[0].sample
 
     def to_dict(self) -> dict[str, Any]:
-        peak, relative = self.response.peak_at(_SHOWN_KEV), self.templates.relative_uncertainty(_SHOWN_KEV)
+        own = self.placements[0]
+        peak, relative = (
+            own.response.peak_at(_SHOWN_KEV),
+            Templates(own.response, own.covariance).relative_uncertainty(_SHOWN_KEV),
+        )
         fwhm = self.shape.fwhm_kev(_SHOWN_KEV) if self.shape else np.full(len(_SHOWN_KEV), np.nan)
         columns = {"energy_kev": _SHOWN_KEV, "peak": peak, "uncertainty": peak * relative, "fwhm_kev": fwhm}
         return plain(
             {
                 "range_kev": self.shape.edges_kev[[0, -1]] if self.shape else None,
                 "energies": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-                "continuum_uncertainty": self.continuum_uncertainty,
+                "continuum_uncertainty": own.continuum_uncertainty,
                 "tuned": self.tuned,
                 "lines": [{**dict(point), "disagrees": point.disagrees} for point in self.points],
                 "flags": self.flags,

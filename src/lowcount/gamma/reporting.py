@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Report:
     calibration: Calibration | None
     method: str
     background: str | None
+    _estimates: dict[str, Estimate] = field(default_factory=dict)
 
     @property
     def fitted(self) -> Fitted:
@@ -98,42 +100,45 @@ class Report:
         return [f"The spectrum also holds {', '.join(others)}."] if others else []
 
     def _result(self, name: str) -> GammaResult:
-        source, flags = self.analysis.survey.spectrum.source, [doubt.flag for doubt in self.doubts]
         unit = "counts" if self.calibration is None else "Bq/kg" if self.request.mass_kg else "Bq"
+        labels: dict[str, Any] = {"source": self.analysis.survey.spectrum.source, "nuclide": name, "unit": unit}
         if name not in self.fitted.model.decays:
-            flag = "It has no line in this spectrum's range, so it cannot be measured here."
-            unknown = Result.unknown(source=source, nuclide=name, unit=unit, flags=[flag])
-            return GammaResult(**vars(unknown), lines=(), method=self.method, time_saved=None)
-        doubts = checks.of_nuclide(self.fitted, name) if self.calibration else []
-        flags += [doubt.flag for doubt in doubts] + self._flags(name)
-        decays = self._decays(name)
+            return self._unknown(labels, "It has no line in this spectrum's range, so it cannot be measured here.")
+        doubts = self.doubts + (checks.of_nuclide(self.fitted, name) if self.calibration else [])
+        decays, flags = self._decays(name), [doubt.flag for doubt in doubts] + self._flags(name)
         if self.calibration is None:
             estimate = decays.times(float(self.fitted.model.lines.per_decay[self._main_row(name)]))
-            per_decay = None
         else:
             try:
-                estimate, more = self._activity(
-                    name, math.hypot(*(doubt.uncertainty for doubt in self.doubts + doubts))
-                )
+                estimate, more = self._activity(name, math.hypot(*(doubt.uncertainty for doubt in doubts)))
             except BadValueError as error:
-                unknown = Result.unknown(
-                    source=source, nuclide=name, unit=unit, flags=[*flags, f"{error}".capitalize()]
-                )
-                return GammaResult(**vars(unknown), lines=(), method=self.method, time_saved=None)
-            flags, per_decay = flags + more, estimate.variance.per_unit / max(decays.variance.per_unit, 1e-300)
-        result = Result.of(estimate, self.request.confidence, source=source, nuclide=name, unit=unit, flags=flags)
+                return self._unknown(labels, f"It cannot be decayed: {error}")
+            flags += more
+        result = Result.of(estimate, self.request.confidence, flags=flags, **labels)
         if 0 < result.value < 3 * result.budget.get(BLANK_VARIATION, 0.0) and name in self.analysis.identified:
             result = replace(result, flags=(*result.flags, "The blank's variability could explain it."))
-        saved = (self.fitted.by_peaks_alone.estimates[name].counting_uncertainty / decays.counting_uncertainty) ** 2
-        saved_time = saved if self.method == "spectrum" else None
+
+        per_decay = estimate.counting_uncertainty / decays.counting_uncertainty
+        by_peaks, whole = self.fitted.by_peaks_alone.rough_estimates[name], self.method == "spectrum"
         return GammaResult(
-            **vars(result), lines=self._lines(name, per_decay), method=self.method, time_saved=saved_time
+            **vars(result),
+            lines=self._lines(name, per_decay if self.calibration else None),
+            method=self.method,
+            value_by_peaks=result.value + (by_peaks.value - decays.value) * per_decay if whole else None,
+            time_saved=(by_peaks.counting_uncertainty / decays.counting_uncertainty) ** 2 if whole else None,
         )
+
+    def _unknown(self, labels: dict[str, Any], why: str) -> GammaResult:
+        unknown = Result.unknown(flags=[*(doubt.flag for doubt in self.doubts), why], **labels)
+        return GammaResult(**vars(unknown), lines=(), method=self.method, value_by_peaks=None, time_saved=None)
 
     def _decays(self, name: str) -> Estimate:
         """The whole spectrum's estimate, or the peaks' where they are as good: they rest on less."""
-        whole, peaks = self.fitted.estimates[name], self.fitted.by_peaks_alone.estimates[name]
-        return whole if whole.counting_uncertainty > 0.1 * peaks.uncertainty or whole is peaks else peaks
+        if name not in self._estimates:
+            whole, peaks = self.fitted.rough_estimates[name], self.fitted.by_peaks_alone.rough_estimates[name]
+            chosen = self.fitted if whole.counting_uncertainty > 0.1 * peaks.uncertainty else self.fitted.by_peaks_alone
+            self._estimates[name] = chosen.estimate(name)
+        return self._estimates[name]
 
     def _main_row(self, name: str) -> int:
         rows = self.fitted.rows_of(name)
@@ -149,7 +154,8 @@ class Report:
         decays = replace(decays, variance=replace(decays.variance, relative=own))
         kept, rate = pile_up_loss(self.fitted, spectrum)
         shared = {"nuclear data": nuclide(name).normalisation_uncertainty, "count rate": rate, MISMATCH: doubt}
-        return decays.times(1 / (kept * spectrum.require_live_s()), shared)
+        offset = self.calibration.certified_offsets.get(name, 0.0) if self.calibration else 0.0
+        return decays.times(math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2})
 
     def _activity(self, name: str, doubt: float) -> tuple[Estimate, list[str]]:
         spectrum, request = self.analysis.survey.spectrum, self.request
@@ -178,7 +184,7 @@ class Report:
 
     def _alike(self, name: str) -> list[str]:
         """The nuclides in the fit that can stand in for this one, and those outside it with the same main line."""
-        model, decays = self.fitted.model, self.fitted.estimates[name]
+        model, decays = self.fitted.model, self.fitted.rough_estimates[name]
         main_kev = model.lines.energy_kev[self._main_row(name)]
         alike = [other for other, correlation in self._correlations[name].items() if correlation < _INSEPARABLE]
         alike = alike if decays.counting_uncertainty > 0.05 * decays.value else []
@@ -201,6 +207,8 @@ class Report:
             how = "" if self.calibration.detector else ", by a rough estimate"
             loss = 1 / template.summing_factor[main] - 1
             flags.append(f"Corrected by {loss:+.0%} for coincidence summing{how}.")
+        if abs(offset := self.calibration.certified_offsets.get(name, 0.0)) > 0.02:
+            flags.append(f"Traced to its own certificate. The other standards alone would make it {offset:+.0%}.")
         certified = [point.energy_kev for point in self.calibration.points]
         if certified and not 0.85 * min(certified) < template.energy_kev[main] < 1.5 * max(certified):
             flags.append("Its main line lies outside the energies of the standards.")

@@ -31,6 +31,8 @@ class GammaResult(Result):
 
     lines: tuple[LineResult, ...]
     method: str
+    value_by_peaks: float | None
+    """What the peaks alone give, as a check on the spectrum method."""
     time_saved: float | None
     """How many times longer the peaks alone would have to be counted for the same counting uncertainty."""
 

@@ -11,10 +11,10 @@ from lowcount.core.errors import SetupError
 from lowcount.core.files import PathLike
 from lowcount.core.setup import SetupModel, SetupPath, read_toml
 from lowcount.gamma.formats import read
-from lowcount.gamma.response.simulation import Geometry
+from lowcount.gamma.response.geometry import Geometry
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.nuclear import nuclide
-from lowcount.transport.setups import Detector, Sample, Shield, check_fit
+from lowcount.transport.setups import Detector, Sample, Shield
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
 Percent = Annotated[float, Field(gt=0, le=100, strict=True)]
@@ -126,7 +126,6 @@ class Setup(SetupModel):
         """The sample on the detector."""
         if self.detector is None or self.sample is None:
             raise SetupError("there is no [detector] to simulate", "Add [detector] and [sample]", source)
-        check_fit(self.detector, self.sample, self.shield)
         return Geometry(self.detector, self.sample, self.shield)
 
 

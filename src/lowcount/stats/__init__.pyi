@@ -10,3 +10,4 @@ from .poisson import Fit as Fit
 from .poisson import fit_poisson as fit_poisson
 from .result import Assay as Assay
 from .result import Result as Result
+from .runs import Runs as Runs

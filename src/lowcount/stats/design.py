@@ -1,16 +1,16 @@
-"""The linear algebra of the Poisson fit: dense and sparse columns side by side, and their Fisher information."""
+"""The linear algebra of the Poisson fit: its columns, its constraints and their Fisher information."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy.linalg import lapack
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.stats.runs import Runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,8 @@ class Term:
     """A group of parameters, and the counts that one unit of each adds to every bin."""
 
     name: str
-    columns: Any
-    """Bins by parameters, as a NumPy array or a SciPy sparse array."""
+    columns: Floats | Runs
+    """Bins by parameters."""
     sigma: Mapping[str, Floats | float] | Floats | float | None = None
     """The Gaussian constraint: standard deviations, or a covariance matrix. None leaves the parameters free.
 
@@ -34,93 +34,120 @@ class Term:
     @cached_property
     def variances(self) -> dict[str, Floats]:
         """The constraint by cause: each a variance per parameter, or a covariance matrix."""
-        if self.sigma is None:
+        if self.sigma is None or not self.columns.shape[1]:
             return {}
         by_cause = self.sigma if isinstance(self.sigma, Mapping) else {self.cause or self.name: self.sigma}
         ones = np.ones(self.columns.shape[1])
         return {cause: np.asarray(part) if np.ndim(part) == 2 else ones * part**2 for cause, part in by_cause.items()}
 
+    @cached_property
+    def precision(self) -> Floats:
+        """The inverse of the constraint's covariance: a matrix, or only its diagonal."""
+        parts = list(self.variances.values())
+        if all(part.ndim == 1 for part in parts):
+            return 1 / sum(parts) if parts else np.zeros(self.columns.shape[1])
+        covariance = sum(part if part.ndim == 2 else np.diag(part) for part in parts)
+        factor, scale = _factorised(np.array(covariance))
+        inverse = np.tril(lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
+        return (inverse + np.tril(inverse, -1).T) * np.outer(scale, scale)
+
 
 class Design:
-    """The terms of a fit as one matrix, dense columns first, with the constraints as one precision matrix."""
+    """The terms of a fit as one matrix, with its dense columns first."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
-        dense = [term for term in terms if not sparse.issparse(term.columns)]
-        thin = [term for term in terms if sparse.issparse(term.columns)]
+        dense = {term: term.columns.T for term in terms if isinstance(term.columns, np.ndarray)}
+        runs = {term: term.columns for term in terms if isinstance(term.columns, Runs)}
         bins = terms[0].columns.shape[0]
-        self.terms = {term.name: term for term in dense + thin}
-        self.dense = np.concatenate([np.empty((0, bins)), *(term.columns.T for term in dense)]).T
-        self.sparse = sparse.hstack([sparse.csc_array((bins, 0)), *(term.columns.tocsc() for term in thin)], "csc")
-        self.size = self.dense.shape[1] + self.sparse.shape[1]
+        self.terms = {term.name: term for term in (*dense, *runs)}
+        self.dense, self.runs = (
+            np.concatenate([np.empty((0, bins)), *dense.values()]),
+            Runs.joined(bins, [*runs.values()]),
+        )
+        self.split, self.size = len(self.dense), len(self.dense) + self.runs.shape[1]
         self.slices: dict[str, slice] = {}
-        self.mean, self.precision = np.zeros(self.size), np.zeros((self.size, self.size))
-        self.additive = np.ones(self.size, dtype=bool)
+        self.mean, self._diagonal = np.zeros((2, self.size))
+        self._blocks: list[tuple[slice, Floats]] = []
         start = 0
         for term in self.terms.values():
             span = self.slices[term.name] = slice(start, start + term.columns.shape[1])
-            start = span.stop
-            self.mean[span], self.additive[span] = term.mean, not term.proportional
-            parts = list(term.variances.values())
-            if any(part.ndim == 2 for part in parts):
-                self.precision[span, span] = np.linalg.inv(sum(p if p.ndim == 2 else np.diag(p) for p in parts))
-            elif parts:
-                np.fill_diagonal(self.precision[span, span], 1 / sum(parts))
+            self.mean[span], start = term.mean, span.stop
+            if term.precision.ndim == 2:
+                self._blocks.append((span, term.precision))
+            else:
+                self._diagonal[span] = term.precision
 
     def predict(self, values: Floats) -> Floats:
         """The counts that these parameter values add to each bin."""
-        split = self.dense.shape[1]
-        return self.dense @ values[:split] + self.sparse @ values[split:]
+        return self.dense.T @ values[: self.split] + self.runs @ values[self.split :]
 
     def project(self, by_bin: Floats) -> Floats:
         """The sum of each column times `by_bin`."""
-        return np.concatenate([self.dense.T @ by_bin, by_bin @ self.sparse])
+        return np.concatenate([self.dense @ by_bin, self.runs.project(by_bin)])
 
     def column(self, index: int) -> Floats:
         """The counts that one unit of a parameter adds."""
-        split = self.dense.shape[1]
-        return self.dense[:, index] if index < split else self.sparse[:, [index - split]].toarray()[:, 0]
+        return self.dense[index] if index < self.split else self.predict(1.0 * (np.arange(self.size) == index))
 
-    def constraint_variances(self, sensitivity: Floats) -> dict[tuple[str, str], float]:
-        """What each term and cause adds to the variance of the estimate that has this column of the covariance."""
-        per_constraint, variances = self.precision @ sensitivity, {}
+    def restraint(self, shift: Floats) -> Floats:
+        """The constraints' precision times a vector, or times each column of a matrix."""
+        product = (shift.T * self._diagonal).T
+        for span, block in self._blocks:
+            product[span] = block @ shift[span]
+        return product
+
+    def constraint_variances(self, sensitivities: Floats) -> dict[tuple[str, str], Floats]:
+        """What each term and cause adds to the variance of the estimates that have these columns of the covariance."""
+        per_constraint, variances = self.restraint(sensitivities), {}
         for name, span in self.slices.items():
             slope = per_constraint[span]
             for cause, part in self.terms[name].variances.items():
-                variances[name, cause] = float(slope @ part @ slope if part.ndim == 2 else slope**2 @ part)
+                variances[name, cause] = np.sum(slope * (part @ slope), axis=0) if part.ndim == 2 else part @ slope**2
         return variances
 
+    def information(self, weights: Floats) -> Information:
+        """The Fisher information for these weights of the bins, constraints included."""
+        split, matrix = self.split, np.zeros((self.size, self.size))
+        weighted = self.dense * weights
+        matrix[:split, :split] = weighted @ self.dense.T
+        matrix[:split, split:] = self.runs.project(weighted.T).T
+        self.runs.gram(weights, matrix[split:, split:])
+        matrix.flat[:: self.size + 1] += self._diagonal
+        for span, block in self._blocks:
+            matrix[span, span] += block
+        return Information(weights, *_factorised(matrix))
 
+
+def _factorised(matrix: Floats) -> tuple[Floats, Floats]:
+    """The Cholesky factor of a matrix, given by its upper half, after scaling it to a unit diagonal; and the scale."""
+    diagonal = matrix.diagonal()
+    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+    matrix *= scale
+    matrix *= scale[:, None]
+    np.fill_diagonal(matrix, 1 + 1e-10)  # parameters that the data cannot separate get a huge variance, not a crash
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError("a covariance of the fit is not positive")
+    return factor, scale
+
+
+@dataclass(frozen=True, eq=False)
 class Information:
-    """The factorised Fisher information of a design, for one set of bin weights."""
+    """A factorised Fisher information."""
 
-    def __init__(self, design: Design, weights: Floats, additive_only: bool = False) -> None:
-        self.weights, self._size = weights, design.size
-        self._kept = np.flatnonzero(design.additive) if additive_only else np.arange(design.size)
-        split, root = design.dense.shape[1], np.sqrt(weights)
-        dense, thin, precision = design.dense, design.sparse, design.precision
-        if additive_only:
-            dense, thin = dense[:, design.additive[:split]], thin[:, design.additive[split:]]
-            precision = precision[np.ix_(self._kept, self._kept)]
-        dense = dense * root[:, None]
-        thin = sparse.csc_array((thin.data * root[thin.indices], thin.indices, thin.indptr), shape=thin.shape)
-        mixed = thin.T @ dense
-        matrix = np.block([[dense.T @ dense, mixed.T], [mixed, (thin.T @ thin).toarray()]]) + precision
-        diagonal = matrix.diagonal()
-        self._scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
-        matrix *= np.outer(self._scale, self._scale)
-        np.fill_diagonal(matrix, 1 + 1e-11)  # parameters that the data cannot separate get a huge variance, not a crash
-        self._factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    weights: Floats
+    factor: Floats
+    scale: Floats
 
     def solve(self, right: Floats) -> Floats:
         """The covariance times a vector, or times each column of a matrix."""
-        scale = self._scale.reshape(-1, *[1] * (right.ndim - 1))
-        solution = np.zeros_like(right)
-        solution[self._kept] = scale * linalg.cho_solve(self._factor, scale * right[self._kept], check_finite=False)
-        return solution
+        if not right.size:
+            return np.zeros_like(right)
+        return (lapack.dpotrs(self.factor, (right.T * self.scale).T, lower=True)[0].T * self.scale).T
 
     def inverse_columns(self, which: slice | Ints) -> Floats:
         """Some columns of the covariance."""
-        indices = np.arange(self._size)[which]
-        units = np.zeros((self._size, len(indices)))
+        indices = np.arange(len(self.scale))[which]
+        units = np.zeros((len(self.scale), len(indices)))
         units[indices, np.arange(len(indices))] = 1.0
         return self.solve(units)

@@ -9,10 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import special
 
 from lowcount.core.arrays import Floats
 from lowcount.stats.design import Design, Information, Term
@@ -52,18 +50,18 @@ def fit_poisson(
     def objective(values: Floats) -> tuple[float, Floats]:
         expected = offset + design.predict(values)
         pull = values - design.mean
-        return float(np.sum(deviance(counts, expected, floor) / dispersion) + pull @ design.precision @ pull), expected
+        return float(np.sum(deviance(counts, expected, floor) / dispersion) + pull @ design.restraint(pull)), expected
 
-    information = Information(design, weights(counts + 1 if guess is None else guess))
+    information = design.information(weights(counts + 1 if guess is None else guess))
     residual = counts - offset - design.predict(design.mean)
     values = design.mean + information.solve(design.project(information.weights * residual))
     best, expected = objective(values)
     converged = False
-    for _ in range(_MAX_STEPS):  # Fisher scoring, with the step halved until the likelihood rises
+    for attempt in range(_MAX_STEPS):  # Fisher scoring, with the step halved until the likelihood rises
         current = weights(expected)
-        if np.abs(np.log(current / information.weights)).max() > 0.7:
-            information = Information(design, current)
-        gradient = design.project(current * (counts - expected)) - design.precision @ (values - design.mean)
+        if np.mean(np.abs(current / information.weights - 1) > 0.5) > 0.01 or attempt % 4 == 3:
+            information = design.information(current)
+        gradient = design.project(current * (counts - expected)) - design.restraint(values - design.mean)
         step = information.solve(gradient)
         converged = bool(step @ gradient < tolerance)
         for scale in 0.5 ** np.arange(10):
@@ -83,7 +81,7 @@ def deviance(counts: Floats, expected: Floats, floor: Floats | float) -> Floats:
     """Each bin's chi-square: minus twice the log-likelihood ratio (Baker and Cousins 1984), quadratic below `floor`."""
     above = np.maximum(expected, floor)
     below = ((counts - expected) ** 2 - (counts - above) ** 2) / floor
-    return 2 * special.kl_div(counts, above) + below
+    return 2 * (above - counts + counts * np.log(np.maximum(counts, 1e-300) / above)) + below
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +111,7 @@ class Fit:
     @cached_property
     def information(self) -> Information:
         """The Fisher information at the maximum, constraints included."""
-        return Information(self.design, 1 / self.variance)
-
-    @cached_property
-    def _additive_counts(self) -> Floats:
-        return self.offset + self.design.predict(self.parameters * self.design.additive)
+        return self.design.information(1 / self.variance)
 
     def covariance(self, term: str) -> Floats:
         """The covariance of a term's values, with every other parameter left to vary."""
@@ -139,42 +133,55 @@ class Fit:
         """One parameter of a free term, with its budget and its variance as a function of the true value."""
         return self.estimates(term, [index])[0]
 
-    def estimates(self, term: str, indices: Sequence[int]) -> list[Estimate]:
-        """Several parameters of a free term at once."""
-        design, targets = self.design, self.design.slices[term].start + np.asarray(indices, dtype=int)
+    def estimates(self, term: str, indices: Sequence[int], thresholds: bool = True) -> list[Estimate]:
+        """Several parameters of a free term at once.
+
+        Without `thresholds`, the variance at zero of a strong signal is only an upper bound, which is much quicker.
+        """
+        design = self.design
+        targets = design.slices[term].start + np.asarray(indices, dtype=int)
         sensitivities = self.information.inverse_columns(targets)
         per_counts = design.predict(sensitivities).T / self.variance
-        poisson = np.maximum(self.expected, self.floor)
+        poisson, parts = np.maximum(self.expected, self.floor), design.constraint_variances(sensitivities)
+        causes = {COUNTING: per_counts**2 @ poisson, MISMATCH: per_counts**2 @ (self.variance - poisson)}
+        additive = sum(causes.values()) + sum(
+            part for (name, _), part in parts.items() if not design.terms[name].proportional
+        )
+        for (_, cause), part in parts.items():
+            causes[cause] = causes.get(cause, 0.0) + part
+        constraints, total = sum(parts.values(), np.zeros(len(targets))), sum(causes.values())
+
         estimates = []
-        for target, sensitivity, per_count in zip(targets, sensitivities.T, per_counts, strict=True):
-            parts = design.constraint_variances(sensitivity)
-            own: dict[str, Any] = {
-                COUNTING: per_count**2 @ poisson,
-                MISMATCH: per_count**2 @ (self.variance - poisson),
-            }
-            causes = dict(own)
-            for (_, cause), part in parts.items():
-                causes[cause] = causes.get(cause, 0.0) + part
-            budget = {cause: float(np.sqrt(part)) for cause, part in causes.items() if part > 0}
-            variance = self._variance_function(target, per_count, parts, sum(own.values()))
-            estimates.append(Estimate(float(self.parameters[target]), budget, variance))
+        for row, (target, index) in enumerate(zip(targets, indices, strict=True)):
+            value, signal = float(self.parameters[target]), design.column(target)
+            if thresholds and value > _STRONG_SIGMAS * np.sqrt(additive[row]) and value > 2 * np.sqrt(total[row]):
+                variance = self._without_strong(term, index, value * signal)
+            else:
+                null = np.maximum(self.expected - value * signal, self.floor)
+                variance = self._variance(per_counts[row], signal, null, constraints[row])
+            budget = {cause: float(np.sqrt(part[row])) for cause, part in causes.items() if part[row] > 0}
+            estimates.append(Estimate(value, budget, variance))
         return estimates
 
-    def _variance_function(
-        self, target: int, per_count: Floats, parts: Mapping[tuple[str, str], float], noise: float
-    ) -> Variance:
-        design, value = self.design, self.parameters[target]
-        signal = design.column(target)
-        null = np.maximum(self.expected - value * signal, self.floor)
-        additive = noise + sum(part for (name, _), part in parts.items() if not design.terms[name].proportional)
-        if value > _STRONG_SIGMAS * np.sqrt(additive) and value > 2 * np.sqrt(noise + sum(parts.values())):
-            # A strong signal has shaped the weights of this fit, so find those of a sample without it.
-            null = np.maximum(self._additive_counts - value * signal, np.maximum(self.offset, self.floor))
-            information = Information(design, 1 / (null * self.dispersion), additive_only=True)
-            sensitivity = information.inverse_columns(np.array([target]))[:, 0]
-            per_count = design.predict(sensitivity) * information.weights
-            parts = design.constraint_variances(sensitivity)
+    @cached_property
+    def _additive(self) -> tuple[Design, Floats]:
+        """The terms that would remain in a sample without signal, and the counts that they give now."""
+        terms = [term for term in self.design.terms.values() if not term.proportional]
+        return Design(terms), self.offset + self.added_by(*(term.name for term in terms))
+
+    def _without_strong(self, term: str, index: int, signal_counts: Floats) -> Variance:
+        """A strong signal has shaped the weights of this fit, so find those of a sample without it."""
+        design, counts = self._additive
+        target = design.slices[term].start + index
+        null = np.maximum(counts - signal_counts, np.maximum(self.offset, self.floor))
+        information = design.information(1 / (null * self.dispersion))
+        sensitivity = information.inverse_columns(np.array([target]))
+        per_count = design.predict(sensitivity[:, 0]) * information.weights
+        constraints = sum(float(part[0]) for part in design.constraint_variances(sensitivity).values())
+        return self._variance(per_count, design.column(target), null, constraints)
+
+    def _variance(self, per_count: Floats, signal: Floats, null: Floats, constraints: float) -> Variance:
         by_bin = per_count**2 * null
         gross = float(by_bin[per_count > 0].sum())
-        background = float(np.sum(by_bin * self.dispersion)) - gross + sum(parts.values())
+        background = max(float(np.sum(by_bin * self.dispersion)) - gross, 0.0) + constraints
         return Variance(gross, background, per_unit=max(float(per_count**2 @ signal), 0.0))

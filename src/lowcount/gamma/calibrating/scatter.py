@@ -16,17 +16,17 @@ from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind, Templates
 
 UNMEASURED = 0.2
-LEAST = 0.04
+LEAST = 0.05
 """How far a continuum can be trusted with no standard, and at best: other nuclides' are never measured exactly."""
 
 _EDGES_KEV = np.geomspace(30, 3500, 70)
 
 
-def learn_scatter(standards: Sequence[Measured], templates: Sequence[Templates]) -> tuple[Floats, float]:
+def learn_scatter(standards: Sequence[Measured], templates: Templates) -> tuple[Floats, float]:
     """The log factors for `Response.scatter`, and the uncertainty that the continua are left with."""
-    blocks = [_Comparison(standard, templates[standard.geometry]) for standard in standards]
+    blocks = [_Comparison(standard, templates) for standard in standards]
     by_line, by_deposit = np.log(SCATTER_LINES_KEV), np.log(SCATTER_NODES_KEV)
-    size = 0.1 + 0.5 * np.exp(-((SCATTER_NODES_KEV / 280) ** 2))
+    size = 0.1 + 0.7 * np.exp(-((SCATTER_NODES_KEV / 280) ** 2))
 
     def alike(x: Floats, length: float) -> Floats:
         return np.exp(-0.5 * ((x[:, None] - x) / length) ** 2)
@@ -43,13 +43,20 @@ def learn_scatter(standards: Sequence[Measured], templates: Sequence[Templates])
         variance = noise**2 + (LEAST * predicted) ** 2
         variance *= np.maximum((measured - predicted) ** 2 / variance / 4, 1)
         gain = np.linalg.solve(slopes @ prior @ slopes.T + np.diag(variance), slopes @ prior).T
-        scatter = np.clip(gain @ (measured - predicted + slopes @ scatter), -1.5, 1.5)
+        scatter = np.clip(gain @ (measured - predicted + slopes @ scatter), -2.5, 2.5)
 
     telling = np.concatenate([block.energy_kev > 150 for block in blocks]) & (noise < 0.1 * predicted)
     if telling.sum() < 8:
         return scatter.reshape(len(by_line), -1), UNMEASURED
-    excess = ((measured - predicted) ** 2 - noise**2)[telling] / predicted[telling] ** 2
-    left = np.sqrt(max(np.average(excess, weights=predicted[telling] / np.mean(predicted[telling])), 0))
+    # What matters to an activity is the sum over a broad stretch, and not each wiggle.
+    stretch = np.concatenate([len(_EDGES_KEV) * index + block.stretch for index, block in enumerate(blocks)])[telling]
+    difference, variance, total = (
+        np.bincount(stretch, part[telling]) for part in (measured - predicted, noise**2, predicted)
+    )
+    share = total / np.bincount(np.arange(len(total)) // len(_EDGES_KEV), total)[
+        np.arange(len(total)) // len(_EDGES_KEV)
+    ].clip(1)
+    left = np.sqrt(max(np.average((difference**2 - variance) / total.clip(1) ** 2, weights=share), 0))
     return scatter.reshape(len(by_line), -1), float(min(np.hypot(left, LEAST), 0.5))
 
 
@@ -71,6 +78,7 @@ class _Comparison:
             return np.diff(np.append(0, np.cumsum(by_bin))[kept])
 
         self.energy_kev, per_bin = np.sqrt(edges[1:] * edges[:-1]), np.diff(model.edges_kev) * model.live_s
+        self.stretch = np.searchsorted([300, 600, 1100], self.energy_kev)
         if model.blank:
             blank = coarse(model.blank.continuum(model.centres_kev) * per_bin)
             doubt = (0.1 * blank) ** 2 + blank * model.live_s / model.blank.live_s

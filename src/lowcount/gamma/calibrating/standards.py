@@ -11,7 +11,7 @@ from lowcount.core.arrays import Floats
 from lowcount.core.errors import SetupError, UnusableDataError
 from lowcount.gamma.fitting.analysis import Analysis
 from lowcount.gamma.fitting.rate import pile_up_loss
-from lowcount.gamma.response.templates import Kind, Templates
+from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.setups import Standard
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.times import elapsed_s
@@ -93,12 +93,6 @@ class Measurement(NamedTuple):
     """Its counts per certified decay."""
     counting_uncertainty: float
     certified: Certified
-
-    def against(self, templates: Templates) -> tuple[float, int]:
-        """The log of the measured counts over the predicted ones, and the line's row in its template."""
-        template = templates[self.nuclide]
-        row = int(np.argmax(template.per_decay * (np.abs(template.energy_kev - self.energy_kev) < 0.15)))
-        return float(np.log(self.per_decay / template.per_decay[row])), row
 
     @property
     def has_own_rate(self) -> bool:

@@ -13,8 +13,9 @@ from scipy.interpolate import PchipInterpolator
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import InputError
 from lowcount.gamma.response.efficiencies import GRID_KEV
-from lowcount.gamma.response.simulation import Geometry, log_peak_efficiency
-from lowcount.transport.setups import Detector, check_fit
+from lowcount.gamma.response.geometry import Geometry
+from lowcount.gamma.response.simulation import log_peak_efficiency
+from lowcount.transport.setups import Detector
 
 _PROBES_KEV = np.array([45.0, 60, 88, 140, 280, 660, 1800])
 _STEP_SIGMAS = 2.0
@@ -71,8 +72,6 @@ class Tuner:
                 table["end_cap"]["diameter_mm"], table["diameter_mm"] + 2 * walls + 0.01
             )
         detector = Detector.from_table(table)
-        for geometry in self.geometries:
-            check_fit(detector, geometry.sample, geometry.shield)
         return [replace(geometry, detector=detector) for geometry in self.geometries]
 
     def toward(self, start: Floats, goal: Floats) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from lowcount.gamma.fitting.model import FreePeaks, Model
 from lowcount.gamma.fitting.survey import Survey
 from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind
-from lowcount.nuclear import nuclide, nuclide_names
+from lowcount.nuclear import Nuclide, nuclide, nuclide_names
 from lowcount.stats import Confidence
 from lowcount.stats.estimate import BLANK_VARIATION
 from lowcount.stats.iso11929 import characteristic_limits
@@ -73,6 +74,7 @@ def analyse(
     flags: tuple[str, ...] = ()
     if continua and np.median(fitted.updated.continuum) < _AMPLE_CONTINUUM:
         fitted, flags = _with_continua(fitted)
+    catalogue = catalogue.expecting(_relatives(fitted.model.decays), float(np.median(catalogue.alpha)))
     identified = [name for name in fitted.model.decays if _present(fitted, name, catalogue, by_peaks=True)]
     pairs = [
         name
@@ -96,7 +98,7 @@ def _among_artefacts(fitted: Fitted, wanted: Collection[str]) -> list[str]:
     level, related = 1.4 * min(artefacts[2], 7.0), _relatives(fitted.model.decays)
     return [
         name
-        for name, estimate in fitted.estimates.items()
+        for name, estimate in fitted.rough_estimates.items()
         if name not in {*wanted, *related, *BACKGROUND_SOURCES}
         and estimate.value < level * estimate.variance.sigma(0.0)
         and fitted.areas[fitted.rows_of(name)[0]] < 0.01 * fitted.areas.max()
@@ -118,8 +120,8 @@ def _with_continua(by_peaks: Fitted) -> tuple[Fitted, tuple[str, ...]]:
 def _continuum_agrees(fitted: Fitted) -> bool:
     """Whether the constraints cost no more likelihood than they may, and move no result further than they may."""
     alone, size = fitted.by_peaks_alone, fitted.model.spline.columns.shape[1]
-    for name, estimate in fitted.estimates.items():
-        other = alone.estimates[name]
+    for name, estimate in fitted.rough_estimates.items():
+        other = alone.rough_estimates[name]
         # Of two estimates from the same counts, the better differs from the other by the difference of their variances.
         allowed = max(other.uncertainty**2 - estimate.uncertainty**2, 0.1 * other.uncertainty**2)
         if (estimate.value - other.value) ** 2 > 4.0**2 * (
@@ -162,14 +164,22 @@ def _same_parts(new: Model, old: Model) -> bool:
 
 def _relatives(names: Collection[str]) -> set[str]:
     """The parents and daughters of these nuclides, and the other members of their natural chains."""
-    present = [nuclide(name) for name in names if name not in BACKGROUND_SOURCES]
-    chains = {source.chain for source in present if source.chain}
-    chains |= {"U-235"} if "U-238" in chains else set()
-    related = {daughter for source in present for daughter, _ in source.daughters}
-    for other in map(nuclide, nuclide_names()):
-        if other.chain in chains or any(daughter in names for daughter, _ in other.daughters if not other.chain):
-            related.add(other.name)
-    return related
+    return {relative for name in names if name not in BACKGROUND_SOURCES for relative in _relatives_of(name)}
+
+
+@cache
+def _relatives_of(name: str) -> frozenset[str]:
+    source = nuclide(name)
+    chains = {source.chain, "U-235" if source.chain == "U-238" else None} - {None}
+    mates = [
+        other for other in _library() if other.chain in chains or (not other.chain and name in dict(other.daughters))
+    ]
+    return frozenset([*dict(source.daughters), *(other.name for other in mates)])
+
+
+@cache
+def _library() -> tuple[Nuclide, ...]:
+    return tuple(map(nuclide, nuclide_names()))
 
 
 def _companions(names: Collection[str]) -> list[str]:
@@ -207,7 +217,7 @@ def _together(fitted: Fitted, name: str, other: str) -> bool:
 
 def _present(fitted: Fitted, name: str, catalogue: Catalogue, by_peaks: bool = False) -> bool:
     """Whether a source passes the search's test. How natural ones may vary in the blank is judged in their results."""
-    estimate = (fitted.by_peaks_alone if by_peaks else fitted).estimates[name]
+    estimate = (fitted.by_peaks_alone if by_peaks else fitted).rough_estimates[name]
     variance = estimate.variance
     steady = max(variance.background - estimate.budget.get(BLANK_VARIATION, 0.0) ** 2, 0.02 * variance.background)
     if not by_peaks or name in BACKGROUND_SOURCES or nuclide(name).chain or name == "K-40":

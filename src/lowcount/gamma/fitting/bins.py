@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import BSpline
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting.shape import Shape
+from lowcount.stats.runs import Runs
 
 BINS_PER_FWHM = 3.0
 """Finer bins would tell under 2 % more about a peak's area."""
@@ -107,26 +106,45 @@ class Spline:
         """The channel at which each coefficient is nearly the spline's value (its Greville point)."""
         return (self._padded[1:-2] + self._padded[2:-1]) / 2
 
-    def basis(self, channels: Floats) -> Any:
+    def basis(self, channels: Floats) -> Floats:
         """Channels by coefficients. Outside the knots the spline stays level."""
-        return BSpline.design_matrix(np.clip(channels, self.knots[0], self.knots[-1]), self._padded, _DEGREE)
+        interval, pieces = self._pieces(channels)
+        basis = np.zeros((len(channels), len(self.anchors)))
+        np.put_along_axis(basis, interval[:, None] + np.arange(_DEGREE + 1), pieces, axis=1)
+        return basis
+
+    def value(self, channels: Floats, coefficients: Floats) -> Floats:
+        """The spline at these channels."""
+        interval, pieces = self._pieces(channels)
+        return np.sum(pieces * coefficients[interval[:, None] + np.arange(_DEGREE + 1)], axis=1)
 
     @cached_property
-    def columns(self) -> Any:
+    def columns(self) -> Runs:
         """Bins by coefficients."""
-        return (self.basis(self.bins.centres) * self.bins.widths[:, None]).tocsc()
+        interval, pieces = self._pieces(self.bins.centres)
+        column = (interval[:, None] + np.arange(_DEGREE + 1)).ravel()
+        first = np.searchsorted(interval, np.arange(len(self.anchors)) - _DEGREE)
+        starts = np.append(0, np.cumsum(np.bincount(column, minlength=len(self.anchors))))
+        values = (pieces * self.bins.widths[:, None]).ravel()[np.argsort(column, kind="stable")]
+        return Runs(len(interval), first, starts, values)
+
+    def _pieces(self, channels: Floats) -> tuple[Ints, Floats]:
+        """For each channel: its knot interval, and the three B-splines that cover it (de Boor's recursion)."""
+        x = np.clip(channels, self.knots[0], self.knots[-1])
+        interval = np.minimum(np.searchsorted(self.knots, x, "right") - 1, len(self.knots) - 2)
+        before, left, right, after = (self._padded[interval + step] for step in (1, 2, 3, 4))
+        falling, rising = (right - x) ** 2 / (right - before), (x - left) ** 2 / (after - left)
+        return interval, np.column_stack([falling, right - left - falling - rising, rising]) / (right - left)[:, None]
 
     def with_knots(self, channels: Floats) -> Spline:
         """Add knots in their order, apart from those that would come too close to an earlier one."""
 
-        def position(at: Floats) -> Floats:
-            return np.interp(at, self.bins.centres, self.bins.position_fwhm)
-
-        kept = self.knots[[0, -1]]
-        for channel in (*channels, *self.knots):
-            if np.abs(position(kept) - position(channel)).min() > _CLOSEST_KNOTS_FWHM:
-                kept = np.append(kept, channel)
-        return Spline(self.bins, np.sort(kept)) if len(channels) else self
+        offered = np.concatenate([self.knots[[0, -1]], channels, self.knots[1:-1]])
+        at, kept = np.interp(offered, self.bins.centres, self.bins.position_fwhm), np.ones(len(offered), dtype=bool)
+        for index in range(2 + len(channels)):
+            if kept[index]:
+                kept[max(index + 1, 2) :] &= np.abs(at[max(index + 1, 2) :] - at[index]) > _CLOSEST_KNOTS_FWHM
+        return Spline(self.bins, np.sort(offered[kept]))
 
     def refined(self, residual: Floats, variance: Floats) -> Spline:
         """Halve the intervals in which the data falls clearly below the fit, which no missing peak could cause."""

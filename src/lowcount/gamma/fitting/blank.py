@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,30 +40,31 @@ class Blank:
     """The rate of a further peak at each of the blank's bins."""
     radon_variation: float
 
-    def covariances(self) -> tuple[Floats, Floats]:
-        """The covariance of the peaks' rates in another count: from the blank's own counts, and from real change."""
+    @cached_property
+    def change_covariance(self) -> Floats:
+        """How the peaks' rates really differ in another count."""
         source = np.array(self.source, dtype=str)
         radon = np.isin(source, RADON_PROGENY) * self.rate
         same = (source[:, None] == source) & (source != "") | np.eye(len(source), dtype=bool)
         change = np.outer(self.rate, self.rate) * OTHER_VARIATION**2 * (0.7 * same + 0.3 * np.eye(len(source)))
-        return self.rate_covariance, change + np.outer(radon, radon) * self.radon_variation**2
+        return change + np.outer(radon, radon) * self.radon_variation**2
 
     def continuum(self, energy_kev: Floats) -> Floats:
         """The rate per keV outside peaks."""
-        steps = np.interp(self.shape.channel(energy_kev), self.spline.bins.centres, self.steps)
-        return self._per_kev(energy_kev) @ self.coefficients + steps
+        channel = self.shape.channel(energy_kev)
+        steps = np.interp(channel, self.spline.bins.centres, self.steps)
+        return self.spline.value(channel, self.coefficients) / self._kev_per_channel(channel) + steps
 
     def continuum_covariance(self, energy_kev: Floats) -> Floats:
         """Its covariance from the blank's counts. Outside the blank's range the continuum is as good as unknown."""
-        basis = self._per_kev(energy_kev)
+        channel = self.shape.channel(energy_kev)
+        basis = self.spline.basis(channel) / self._kev_per_channel(channel)[:, None]
         low, high = self.shape.energy_kev(self.spline.knots[[0, -1]])
         outside = (energy_kev < low - 5) | (energy_kev > high + 5)
         return basis @ (basis @ self.coefficient_covariance).T + np.diag(outside * (basis @ self.coefficients) ** 2)
 
-    def _per_kev(self, energy_kev: Floats) -> Floats:
-        channel = self.shape.channel(energy_kev)
-        kev_per_channel = self.shape.energy_kev(channel + 0.5) - self.shape.energy_kev(channel - 0.5)
-        return self.spline.basis(channel) * (1 / kev_per_channel)[:, None]
+    def _kev_per_channel(self, channel: Floats) -> Floats:
+        return np.diff(self.shape.edges_kev)[np.clip(channel.astype(int), 0, self.shape.channels - 1)]
 
     def with_traces(self, energy_kev: Floats) -> Blank:
         """Add the peaks at these energies that the blank hints at, too weakly for a blind search to have found them."""

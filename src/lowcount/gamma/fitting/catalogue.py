@@ -92,6 +92,8 @@ def _library() -> tuple[tuple[str, ...], Floats, Floats, Floats]:
         weight *= 1.0 if supported or source.half_life_s > _SHORT_LIVED_S else 0.1
         # Few photons per decay need a large activity to be seen, which is rarer.
         weight *= min(1.0, intensity.max() / 0.005) ** 0.5
+        # A chain's faint members never show without its bright ones, as whose relatives they are then expected.
+        weight *= 1e-3 if supported and intensity.max() < 0.02 else 1.0
         # Below 45 keV, the X-rays of many elements crowd together.
         weight *= 1.0 if energy[best[0]] > 45 else 1e-3
         names.append(source.name)

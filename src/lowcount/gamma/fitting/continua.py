@@ -7,6 +7,7 @@ import numpy as np
 from lowcount.core.arrays import Floats
 from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.model import Model
+from lowcount.gamma.forward import continuum_in, photon_continuum
 from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, GRID_KEV
 from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
 from lowcount.stats import Term
@@ -22,7 +23,7 @@ def per_decay(model: Model) -> Floats:
     columns = np.zeros((len(model.centres_kev), len(model.decays)))
     for index, name in enumerate(model.decays):
         if name not in BACKGROUND_SOURCES:
-            columns[:, index] = np.diff(np.interp(model.edges_kev, DEPOSIT_EDGES_KEV, model.templates.continuum(name)))
+            columns[:, index] = continuum_in(model.edges_kev, model.templates.continuum(name))
     return columns * efficiency_factors(model)
 
 
@@ -55,7 +56,9 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
     own, unexplained = (_level(model, part) for part in (by_source @ np.abs(decays), unknown))
     # Scattering in what surrounds the sample, which no drawing holds in full, lands below about 250 keV.
     own_spread = own * trust * (1 + (130 / energy) ** 2)
-    mismatch = _straying(energy, own_spread) + _straying(energy, unexplained * UNKNOWN_PEAK_VARIATION)
+    mismatch = _straying(energy, own_spread, rough=0.3 + 2 * np.exp(-(((energy - 200) / 80) ** 2))) + _straying(
+        energy, unexplained * UNKNOWN_PEAK_VARIATION
+    )
     mismatch += np.diag((0.02 * trust * np.sqrt(_level(model, model.bins.rough_continuum))) ** 2)
     causes = {MISMATCH: mismatch}
     if model.blank:
@@ -73,7 +76,7 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
     return by_source, blank + unknown, terms
 
 
-def _straying(energy_kev: Floats, spread: Floats, rough: float = 0.3) -> Floats:
+def _straying(energy_kev: Floats, spread: Floats, rough: Floats | float = 0.3) -> Floats:
     """The covariance of a curve that may be off by `spread`: mostly as a whole or smoothly, and a little roughly."""
     distance = np.log(energy_kev)[:, None] - np.log(energy_kev)
     correlation = 0.3 + 0.7 * np.exp(-0.5 * (distance / 0.5) ** 2) + rough**2 * np.eye(len(spread))
@@ -83,7 +86,7 @@ def _straying(energy_kev: Floats, spread: Floats, rough: float = 0.3) -> Floats:
 def _level(model: Model, by_bin: Floats) -> Floats:
     """The mean counts per channel under each of the spline's coefficients."""
     columns = model.spline.columns
-    return (by_bin / model.bins.widths) @ columns / columns.sum(axis=0)
+    return columns.project(by_bin / model.bins.widths) / np.maximum(columns.project(np.ones(len(by_bin))), 1e-9)
 
 
 def _source_modes(model: Model) -> Floats:
@@ -102,9 +105,7 @@ def of_unexplained(model: Model) -> Floats:
     kept = (energy > 50) & (energy < GRID_KEV[-1]) & (area > 1e-3 * area.max(initial=0))
     if not kept.any():
         return np.zeros(len(model.centres_kev))
-    response = model.templates.response
-    summed = (area[kept] / response.peak_at(energy[kept])) @ response.continuum_at(energy[kept])
-    return np.diff(np.interp(model.edges_kev, DEPOSIT_EDGES_KEV, np.append(0, np.cumsum(summed))))
+    return continuum_in(model.edges_kev, photon_continuum(model.templates.response, energy[kept], area[kept]))
 
 
 def _radon_rate(model: Model, energy_kev: Floats) -> Floats:

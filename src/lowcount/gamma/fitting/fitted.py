@@ -24,7 +24,7 @@ def settle(model: Model, passes: int = 8, tolerance: float = _SETTLED) -> Fitted
     """Fit again about each result until the parameters that are not linear stop moving."""
     fitted = Fitted.of(model)
     for _ in range(passes - 1):
-        if max(fitted.movement, 5 * fitted.model.unsettled) < tolerance:
+        if fitted.movement < tolerance and not fitted.model.is_damped:
             break
         fitted = Fitted.of(fitted.updated)
     return fitted
@@ -59,10 +59,14 @@ class Fitted:
         return self.linear.model
 
     @cached_property
-    def estimates(self) -> dict[str, Estimate]:
-        """Each source's number of decays."""
+    def rough_estimates(self) -> dict[str, Estimate]:
+        """Each source's number of decays, with thresholds that are too high for the strong ones."""
         names = list(self.model.decays)
-        return dict(zip(names, self.fit.estimates("sources", range(len(names))), strict=True))
+        return dict(zip(names, self.fit.estimates("sources", range(len(names)), thresholds=False), strict=True))
+
+    def estimate(self, source: str) -> Estimate:
+        """A source's number of decays."""
+        return self.fit.estimate("sources", list(self.model.decays).index(source))
 
     @cached_property
     def predicted_areas(self) -> Floats:
@@ -185,7 +189,9 @@ class Fitted:
         weight = np.minimum(self.areas**2 / (linear.noise**2 + np.abs(self.areas)), 30.0**2)
         of_shapes = np.sqrt(weight @ (shift**2 + 4 * widening**2) / (weight.sum() + 10.0**2))
         of_amounts = (self.fit["sources"] - list(self.model.decays.values())) / self._amount_scale
-        return float(max(of_shapes, np.abs(np.append(of_amounts, self._area_changes)).max(initial=0) / 4))
+        moved = max(of_shapes, np.abs(np.append(of_amounts, self._area_changes)).max(initial=0) / 4)
+        # What a linear step leaves out goes with its square, and matters only against the counting precision.
+        return float(moved * min(weight.sum() / 60.0**2, 1.0) ** 0.25)
 
     @property
     def _amount_scale(self) -> Floats:

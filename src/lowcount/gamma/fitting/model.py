@@ -107,14 +107,29 @@ class Model:
 
     def dispersion(self, unsettled: float = 0.0) -> Floats:
         """The variance of each bin over its Poisson variance."""
+        if not unsettled:
+            return self._settled_dispersion
+        nearby = ndimage.maximum_filter1d(self._in_peaks, 3) * unsettled * (self.expected > 20)
+        return self._settled_dispersion + nearby**2 / np.maximum(self.expected, 20)
+
+    @cached_property
+    def _in_peaks(self) -> Floats:
+        return np.clip(self.expected - self.continuum, 0, np.maximum(self.expected, 0))
+
+    @cached_property
+    def _settled_dispersion(self) -> Floats:
         expected = np.maximum(self.expected, 1e-9)
-        in_peaks = np.clip(expected - self.continuum, 0, expected)
-        nearby = ndimage.maximum_filter1d(in_peaks, 3) * unsettled * (expected > 20)
-        flanks = FLANK_SCATTER * ndimage.gaussian_filter1d(in_peaks, 1.7 * BINS_PER_FWHM)
+        in_peaks = self._in_peaks
+        flanks = FLANK_SCATTER * ndimage.gaussian_filter1d(in_peaks, 1.7 * BINS_PER_FWHM, truncate=3)
         # At low energies, backscatter peaks and Compton edges are as sharp as peaks, and no spline follows them.
         rough = CHANNEL_SCATTER * (expected + self.continuum * (160 / np.maximum(self.centres_kev, 30)) ** 2)
-        excess = rough**2 + (PEAK_SCATTER * in_peaks) ** 2 + nearby**2
+        excess = rough**2 + (PEAK_SCATTER * in_peaks) ** 2
         return 1 + excess / expected + flanks**2 / (expected + 20)
+
+    @property
+    def is_damped(self) -> bool:
+        """Whether `unsettled` takes real weight from any peak."""
+        return self.unsettled**2 * self.expected.max() > 0.3 and self.unsettled > PEAK_SCATTER
 
     @cached_property
     def floor(self) -> Floats:

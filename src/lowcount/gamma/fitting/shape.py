@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, Self
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.polynomial import legendre
+from numba import njit
 from pydantic import Field, model_validator
-from scipy import sparse, special
+from scipy import special
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.core.storage import Record, StoredArray
+from lowcount.stats.runs import Runs
 
 FWHM_PER_SIGMA = 2.354820045
 
@@ -86,7 +86,7 @@ class Shape(Record):
     @cached_property
     def edges_kev(self) -> Floats:
         """The energies at the edges of all channels."""
-        return self.energy_kev(np.arange(self.channels + 1) - 0.5)
+        return _edge_basis(self.channels) @ self.parameters[SCALE]
 
     def channel(self, energy_kev: Floats) -> Floats:
         """The position in channels of an energy."""
@@ -117,70 +117,68 @@ class Shape(Record):
         sigma = self.sigma_kev(energy_kev) if sigma_kev is None else sigma_kev
         last = len(edges_kev) - 1
         first = np.clip(np.searchsorted(edges_kev, energy_kev + _LOWEST_SIGMAS * sigma) - 1, 0, last)
-        sizes = np.clip(np.searchsorted(edges_kev, energy_kev + _HIGHEST_SIGMAS * sigma), first, last) - first + 1
+        sizes = np.clip(np.searchsorted(edges_kev, energy_kev + _HIGHEST_SIGMAS * sigma), first, last) - first
         starts = np.concatenate([[0], np.cumsum(sizes)])
-        line = np.repeat(np.arange(len(energy_kev)), sizes)
-        edge = np.arange(starts[-1]) - (starts[:-1] - first)[line]
-        z = np.clip((edges_kev[edge] - energy_kev[line]) / sigma[line], _LOWEST_SIGMAS, _HIGHEST_SIGMAS)
-        return Profiles(last, starts, edge, z, np.repeat(self.shares(energy_kev).T, sizes, axis=1))
+        values = _spread(edges_kev, energy_kev, sigma, self.shares(energy_kev), first, starts, *_standard_shapes())
+        counts, shift, widening, *tails = (Runs(last, first, starts, row) for row in values)
+        return Profiles(counts, shift, widening, tails)
 
 
 def scale_basis(u: Floats) -> Floats:
     """What each parameter of the scale adds to the energy at the positions `u`, from 0 to 1."""
-    basis = legendre.legvander(2 * u - 1, 5)
-    basis[..., 1] = u
-    basis[..., 5] = np.exp(-16 * u)  # converters bend most at the bottom of their range
-    return basis
+    x = 2 * np.asarray(u) - 1
+    legendre = (3 * x**2 - 1) / 2, x * (5 * x**2 - 3) / 2, (x**2 * (35 * x**2 - 30) + 3) / 8
+    return np.stack([1 + 0 * x, u, *legendre, np.exp(-16 * u)], axis=-1)  # converters bend most at the bottom
 
 
-@dataclass(frozen=True)
-class Profiles:
-    """Lines spread over bins. Each property is a sparse array of bins by lines, for lines of unit area."""
+@lru_cache(maxsize=8)
+def _edge_basis(channels: int) -> Floats:
+    return np.ascontiguousarray(scale_basis(np.linspace(0, 1, channels + 1)))
 
-    bins: int
-    starts: Ints
-    edge: Ints
-    z: Floats
-    shares: Floats
 
-    @cached_property
-    def counts(self) -> Any:
-        """The share of each line in each bin."""
-        return self._by_bin(np.einsum("ij,ij->j", self._cumulative, self.shares))
+class Profiles(NamedTuple):
+    """Lines of unit area spread over bins, and how that changes with their parameters."""
 
-    @cached_property
-    def shift(self) -> Any:
-        """The change when a line moves up by one sigma."""
-        return self._by_bin(-self._density)
+    counts: Runs
+    shift: Runs
+    """Per sigma that a line moves up."""
+    widening: Runs
+    """Per unit of the logarithm of its width."""
+    tails: list[Runs]
+    """Per unit share that moves from the core to each tail."""
 
-    @cached_property
-    def widening(self) -> Any:
-        """The change per unit of the logarithm of a line's width."""
-        return self._by_bin(-self.z * self._density)
 
-    @cached_property
-    def tails(self) -> list[Any]:
-        """The change per unit share that moves from the core to each tail."""
-        return [self._by_bin(tail - self._cumulative[0]) for tail in self._cumulative[1:]]
-
-    @cached_property
-    def _cumulative(self) -> Floats:
-        position = (self.z - _LOWEST_SIGMAS) * _STEPS_PER_SIGMA
-        index = position.astype(np.int64)
-        cumulative, _ = _standard_shapes()
-        below = cumulative.take(index, axis=1)
-        return below + (position - index) * (cumulative.take(index + 1, axis=1) - below)
-
-    @cached_property
-    def _density(self) -> Floats:
-        index = np.rint((self.z - _LOWEST_SIGMAS) * _STEPS_PER_SIGMA).astype(np.int64)
-        return np.einsum("ij,ij->j", _standard_shapes()[1].take(index, axis=1), self.shares)
-
-    def _by_bin(self, at_edges: Floats) -> Any:
-        values = np.diff(at_edges, append=0.0)
-        values[self.starts[1:] - 1] = 0.0  # a line's last edge opens no bin
-        rows = np.minimum(self.edge, self.bins - 1)
-        return sparse.csc_array((values, rows, self.starts), shape=(self.bins, len(self.starts) - 1))
+@njit(cache=True, nogil=True, fastmath=True)
+def _spread(
+    edges_kev: Floats,
+    energy_kev: Floats,
+    sigma_kev: Floats,
+    shares: Floats,
+    first: Ints,
+    starts: Ints,
+    cumulative: Floats,
+    density: Floats,
+) -> Floats:
+    """The values of the runs of `Profiles`, in rows: each the difference between a bin's two edges."""
+    values, below, here = np.empty((6, starts[-1])), np.zeros(6), np.zeros(6)
+    for line in range(len(energy_kev)):
+        for step in range(starts[line + 1] - starts[line] + 1):
+            z = (edges_kev[first[line] + step] - energy_kev[line]) / sigma_kev[line]
+            z = min(max(z, _LOWEST_SIGMAS), _HIGHEST_SIGMAS)
+            position = (z - _LOWEST_SIGMAS) * _STEPS_PER_SIGMA
+            at, core, height, here[0] = int(position), 0.0, 0.0, 0.0
+            for part in range(4):
+                share = cumulative[part, at] + (position - at) * (cumulative[part, at + 1] - cumulative[part, at])
+                here[0] += shares[line, part] * share
+                height += shares[line, part] * density[part, int(position + 0.5)]
+                core = share if part == 0 else core
+                here[2 + part] = share - core
+            here[1], here[2] = -height, -z * height
+            for row in range(6):
+                if step:
+                    values[row, starts[line] + step - 1] = here[row] - below[row]
+                below[row] = here[row]
+    return values
 
 
 @cache

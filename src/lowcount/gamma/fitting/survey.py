@@ -180,13 +180,13 @@ def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_k
     model = replace(model, peaks=peaks.only(~_near_any(peaks.energy_kev, pulsers, shape)), ignored=ignored)
     if np.isfinite(lowest_kev):  # only on a true scale can the edges be placed
         model = replace(model, spline=model.spline.with_knots(_compton_knots(model)))
-    fitted = settle(replace(model, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.2)
+    fitted = settle(replace(model, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.3)
     model = fitted.updated
-    kept = model.peaks.area > (PEAK_SIGMAS - 2) * fitted.peak_sigmas
+    kept = model.peaks.area > 1.5 * fitted.peak_sigmas
     more = new_peaks(fitted, 1.5 * PEAK_SIGMAS)
     if kept.all() and not len(more.area):
         return fitted
-    return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.2)
+    return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.3)
 
 
 def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:
@@ -198,7 +198,7 @@ def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:
         around = counts[channel - round(4 * sigma) : channel + round(4 * sigma) + 1]
         net = around - around.min()
         centred = abs(np.argmax(net) - len(net) // 2) <= max(sigma, 1)
-        if centred and net.max() > 200 + 5 * around.min() and net.sum() / net.max() < 0.7 * np.sqrt(2 * np.pi) * sigma:
+        if centred and net.max() > 30 + 5 * around.min() and net.sum() / net.max() < 0.7 * np.sqrt(2 * np.pi) * sigma:
             pulsers.append(energy)
     return np.array(pulsers)
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting import continua
@@ -16,7 +15,7 @@ from lowcount.gamma.fitting.model import Model
 from lowcount.gamma.fitting.search import significance
 from lowcount.gamma.fitting.shape import Profiles, scale_basis
 from lowcount.gamma.response.efficiencies import hats
-from lowcount.stats import Term
+from lowcount.stats import Runs, Term
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
 
 SHAPING_SIGMAS = 5.0
@@ -102,7 +101,7 @@ class Linearised:
     @cached_property
     def source_peaks(self) -> Floats:
         """Bins by sources: the peaks of one decay."""
-        return self.profiles.counts[:, self.spans[0]] @ self.yields
+        return self.profiles.counts.take(self.spans[0]) @ self.yields
 
     @cached_property
     def peak_terms(self) -> list[Term]:
@@ -124,7 +123,7 @@ class Linearised:
 
     def _area_terms(self) -> list[Term]:
         model, lines, span = self.model, self.model.lines, self.spans[0]
-        counts, area, loose = self.profiles.counts[:, span], self.area[span], self.loose_lines
+        counts, area, loose = self.profiles.counts.take(span), self.area[span], self.loose_lines
         causes = {"nuclear data": lines.nuclear_uncertainty[loose], MISMATCH: lines.model_uncertainty[loose]}
         efficiency = counts @ (lines.modes * area[:, None])
         if model.continuum_uncertainty is not None:
@@ -133,7 +132,7 @@ class Linearised:
         modes = {"efficiency": 1.0 * ~is_total, "coincidence summing": 1.0 * is_total}
         mean = 0.0 if model.efficiency is None else -model.efficiency
         return [
-            Term("lines", _columns(counts, loose, area), causes, proportional=True),
+            Term("lines", counts.take(loose, area), causes, proportional=True),
             Term("efficiency", efficiency, modes, mean, proportional=True),
         ]
 
@@ -168,17 +167,17 @@ class Linearised:
         broad = sigma > 1.02 * shape.sigma_kev(energy)
         very_strong = strong[(z[strong] > 4 * OWN_SHAPE_SIGMAS) | broad[strong]]
         own = [
-            _columns(profiles.shift, pinned, area * np.hypot(0.05 + 0.1 * broad, known_to_kev / sigma)),
-            _columns(profiles.widening, pinned, area * np.where(broad, 0.15, WIDTH_SCATTER)),
+            profiles.shift.take(pinned, area * np.hypot(0.05 + 0.1 * broad, known_to_kev / sigma)),
+            profiles.widening.take(pinned, area * np.where(broad, 0.15, WIDTH_SCATTER)),
             *(
-                _columns(tail, very_strong, area * np.where(broad, 0.3, scatter))
+                tail.take(very_strong, area * np.where(broad, 0.3, scatter))
                 for tail, scatter in zip(profiles.tails, _TAIL_SCATTER, strict=True)
             ),
         ]
         return [
             Term("shape", overall, prior.covariance, prior.parameters - shape.parameters, MISMATCH, proportional=True),
             Term("steps", steps, 1.0, usual_step, MISMATCH, proportional=True),
-            Term("line shapes", sparse.hstack(own, "csc"), 1.0, cause=MISMATCH, proportional=True),
+            Term("line shapes", Runs.joined(len(steps), own), 1.0, cause=MISMATCH, proportional=True),
         ]
 
     def _free_peak_terms(self) -> list[Term]:
@@ -186,22 +185,18 @@ class Linearised:
         free = np.arange(span.start, span.stop)
         scatter = np.where(peaks.odd, ODD_WIDTH_SCATTER, WIDTH_SCATTER)
         return [
-            Term("peaks", profiles.counts[:, span]),
-            Term("peak shifts", _columns(profiles.shift, free, self.area), 1.0, cause=MISMATCH),
-            Term("peak widths", _columns(profiles.widening, free, self.area), scatter, -peaks.log_width, MISMATCH),
+            Term("peaks", profiles.counts.take(span)),
+            Term("peak shifts", profiles.shift.take(free, self.area), 1.0, cause=MISMATCH),
+            Term("peak widths", profiles.widening.take(free, self.area), scatter, -peaks.log_width, MISMATCH),
         ]
 
     def _blank_terms(self) -> list[Term]:
-        if self.model.blank is None:
+        blank = self.model.blank
+        if blank is None:
             return []
         kept, span = np.ix_(self.blank_rows, self.blank_rows), self.spans[2]
-        counting, change = (part[kept] * self.model.live_s**2 for part in self.model.blank.covariances())
+        counting, change = (
+            part[kept] * self.model.live_s**2 for part in (blank.rate_covariance, blank.change_covariance)
+        )
         causes = {BLANK_COUNTING: counting + np.diag((0.01 * self.noise[span]) ** 2), BLANK_VARIATION: change}
-        return [Term("blank peaks", self.profiles.counts[:, span], causes, self.area[span])]
-
-
-def _columns(array: Any, which: Ints, factors: Floats) -> Any:
-    """Some columns of a sparse array, each times its entry of `factors`."""
-    chosen = array[:, which]
-    chosen.data *= np.repeat(factors[which], np.diff(chosen.indptr))
-    return chosen
+        return [Term("blank peaks", self.profiles.counts.take(span), causes, self.area[span])]

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import fft, linalg
 
 from lowcount.core.arrays import Floats, Ints
-from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, ESCAPES_KEV, Response
+from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, ESCAPES_KEV, GRID_KEV, Response
 from lowcount.nuclear import nuclide
 from lowcount.nuclear.schemes import ELECTRON_MASS_KEV, Mode
 
@@ -50,16 +50,21 @@ def graph(name: str) -> Graph:
     probability = np.append(feedings.probability, moves.probability)
     none = np.zeros(len(feeding_branch))
     energy = np.append(none, moves.energy_kev)
-    k_photon = np.append(feedings.k_capture, moves.k_conversion) * atoms.k_yield[branch]
     outcomes = [
         (np.append(none, moves.gamma), energy, 1, GAMMA),
         (np.append(feedings.mode == Mode.BETA_PLUS, moves.pair), 0 * energy + ELECTRON_MASS_KEV, 2, ANNIHILATION),
     ]
-    xrays = scheme.k_xrays
-    for offset in range(np.diff(xrays.start).max()):
-        row = np.minimum(xrays.start[branch] + offset, len(xrays.share) - 1)
-        share = np.where(offset < np.diff(xrays.start)[branch], xrays.share[row], 0)
-        outcomes.append((k_photon * share, xrays.energy_kev[row], 1, XRAY))
+    shells = (
+        (scheme.k_xrays, np.append(feedings.k_capture, moves.k_conversion) * atoms.k_yield[branch]),
+        (scheme.l_xrays, np.append(feedings.l_capture, moves.l_conversion) * atoms.l_yield[branch]),
+    )
+    for xrays, emitted in shells:
+        for offset in range(np.diff(xrays.start).max()):
+            row = np.minimum(xrays.start[branch] + offset, len(xrays.share) - 1)
+            matters = (offset < np.diff(xrays.start)[branch]) & (xrays.energy_kev[row] > GRID_KEV[0])
+            outcomes.append(
+                (emitted * xrays.share[row] * matters * (xrays.share[row] > 0.005), xrays.energy_kev[row], 1, XRAY)
+            )
     outcomes.append((1 - sum(outcome[0] for outcome in outcomes), 0 * energy, 0, GAMMA))
     steps = [
         (initial, final, probability * share, kev, np.full(len(kev), float(photons)), np.full(len(kev), kind))

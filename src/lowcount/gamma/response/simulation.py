@@ -13,9 +13,9 @@ from lowcount.core.arrays import Floats, Ints
 from lowcount.core.errors import SetupError
 from lowcount.core.parallel import generator
 from lowcount.gamma.response.efficiencies import ESCAPES_KEV, GRID_KEV, SEGMENT_BINS, Response, segment_edges_kev
+from lowcount.gamma.response.geometry import Geometry
 from lowcount.transport.coaxial import emission_points
 from lowcount.transport.germanium import Pulses, photon_pulses
-from lowcount.transport.setups import Detector, Sample, Shield
 
 PEAK_COUNTS = 40_000
 """The full-energy pulses that each energy aims at; smoothing over energies then leaves about 0.3 %."""
@@ -24,15 +24,6 @@ _SLICES, _RINGS = 4, 3
 _PILOT_PHOTONS = 20_000
 _MOST_PHOTONS_PER_PEAK_COUNT = 25
 _SAME_KEV = 1e-3
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """A sample on a detector, in a shield or not."""
-
-    detector: Detector
-    sample: Sample
-    shield: Shield | None = None
 
 
 @dataclass(frozen=True)

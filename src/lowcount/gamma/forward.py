@@ -1,0 +1,44 @@
+"""From deposits to channels: the counts that a detector records, on the same peak shapes that the fit uses."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.gamma.fitting.shape import Shape
+from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, Response
+from lowcount.gamma.response.templates import Templates
+
+
+def in_channels(shape: Shape, energy_kev: Floats, counts: Floats, broadening_kev: Floats | float = 0.0) -> Floats:
+    """The mean counts in each channel from so many deposits of each energy."""
+    sigma_kev = np.hypot(shape.sigma_kev(energy_kev), broadening_kev)
+    return shape.profiles(shape.edges_kev, energy_kev, sigma_kev).counts @ counts
+
+
+def continuum_in(edges_kev: Floats, cumulative: Floats) -> Floats:
+    """The counts between these edges, of a continuum that is summed up to each of `DEPOSIT_EDGES_KEV`."""
+    return np.diff(np.interp(edges_kev, DEPOSIT_EDGES_KEV, cumulative))
+
+
+def photon_continuum(response: Response, energy_kev: Floats, peak_counts: Floats) -> Floats:
+    """The continuum, summed up to each of `DEPOSIT_EDGES_KEV`, that comes with peaks of these areas."""
+    return np.append(0, np.cumsum((peak_counts / response.peak_at(energy_kev)) @ response.continuum_at(energy_kev)))
+
+
+def expected_counts(templates: Templates, shape: Shape, decays: Mapping[str, float]) -> Floats:
+    """The mean counts in each channel from so many decays of each nuclide."""
+    counts = np.zeros(shape.channels)
+    for name, number in decays.items():
+        template = templates[name]
+        counts += in_channels(shape, template.energy_kev, number * template.per_decay, template.broadening_kev)
+        counts += number * continuum_in(shape.edges_kev, templates.continuum(name))
+    return counts
+
+
+def of_photons(response: Response, shape: Shape, energy_kev: Floats, peak_counts: Floats) -> Floats:
+    """The mean counts in each channel from single photons, with peaks of these areas."""
+    continuum = continuum_in(shape.edges_kev, photon_continuum(response, energy_kev, peak_counts))
+    return in_channels(shape, energy_kev, peak_counts) + continuum
