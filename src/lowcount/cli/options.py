@@ -14,6 +14,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no
 Csv = Annotated[Path | None, typer.Option("--csv", help="Also write the results to this CSV file.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")]
+Engine = Annotated[str, typer.Option(metavar="builtin|geant4", help="The transport program; geant4 is an extra.")]
 Alpha = Annotated[float, typer.Option(help="Probability of a false detection.")]
 Beta = Annotated[float, typer.Option(help="Probability of missing a sample that is at the detection limit.")]
 CoverageFactor = Annotated[float, typer.Option(help="Half-width of the interval in sigmas; 1.96 is 95 %.")]

@@ -8,15 +8,13 @@ import typer
 from lowcount.cli import options
 from lowcount.cli.output import progress, show
 
-Engine = Annotated[str, typer.Option(metavar="builtin|geant4", help="The transport program; geant4 is an extra.")]
-
 
 def command(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the plots as one page.")] = None,
     events: Annotated[
         int | None, typer.Option(help="Betas for each layer.  [default: 200000, or 10000 in Geant4]")
     ] = None,
-    engine: Engine = "builtin",
+    engine: options.Engine = "builtin",
     seed: options.Seed = 0,
     workers: options.Workers = None,
     as_json: options.Json = False,

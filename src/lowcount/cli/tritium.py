@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lowcount.cli import options
+from lowcount.cli import options, physics
 from lowcount.cli.output import progress, show
 
 app = typer.Typer(help="CCD frames of tritiated water.", no_args_is_help=True)
@@ -116,6 +116,7 @@ def efficiency(
     source: Annotated[str, typer.Option(metavar="ice|surface|vacuum", help="Where the tritium is.")] = "ice",
     area_cm2: Annotated[float, typer.Option(help="The area that the deposition factor is for.")] = 15.84,
     events: Annotated[int, typer.Option(min=1, help="Betas to simulate.")] = 1_000_000,
+    engine: options.Engine = "builtin",
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
@@ -133,6 +134,7 @@ def efficiency(
             source=source,
             area_cm2=area_cm2,
             events=events,
+            engine=engine,
             setup=setup,
             seed=seed,
             executor=executor,
@@ -157,6 +159,13 @@ def simulate(
     amplifiers: Annotated[int, typer.Option(min=1)] = 4,
     rows: Annotated[int, typer.Option(help="Of each amplifier.")] = 550,
     columns: Annotated[int, typer.Option(help="Of each amplifier, without its overscan.")] = 3200,
+    engine: options.Engine = "builtin",
+    deposits: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz", help="Draw the source's events from this deposit list.")
+    ] = None,
+    background_deposits: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz", help="Draw the background's events from this deposit list.")
+    ] = None,
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
@@ -181,9 +190,15 @@ def simulate(
             amplifiers=amplifiers,
             rows=rows,
             columns=columns,
+            engine=engine,
+            deposits=deposits,
+            background_deposits=background_deposits,
             setup=setup,
             seed=seed,
             executor=executor,
             progress=report,
         )
     show(answer, as_json)
+
+
+app.command("physics")(physics.command)

@@ -15,6 +15,7 @@ from lowcount.core.errors import BadValueError
 from lowcount.core.files import PathLike
 from lowcount.core.parallel import Progress
 from lowcount.core.provenance import Provenance
+from lowcount.transport.engines import as_engine, engine_name, engine_versions
 from lowcount.transport.silicon import SlabEngine, event_batches
 from lowcount.transport.slabs import Slab, Tritium
 from lowcount.tritium import origins
@@ -68,12 +69,12 @@ def efficiency(
     events: int = 1_000_000,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
-    engine: SlabEngine | None = None,
+    engine: str | SlabEngine | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Deposition:
     """Simulate `events` betas in the ice, on the surface or from far away in vacuum. Layers default to the set-up's."""
-    settings = as_setup(setup)
+    settings, engine = as_setup(setup), as_engine(engine)
     source = origins.known_name(source, {n: s for n, s in origins.SOURCES.items() if isinstance(s, Tritium)}, "source")
     if not 0 < area_cm2 < math.inf:
         raise BadValueError(f"the area is {area_cm2:g} cm2", "Give a positive area")
@@ -103,5 +104,7 @@ def efficiency(
         area_cm2=area_cm2,
         mean_deposit_kev=total_kev / hits if hits else None,
         spectrum=counts / decays,
-        provenance=Provenance.of([setup], {"events": events, "seed": seed}),
+        provenance=Provenance.of(
+            [setup], {"engine": engine_name(engine), "events": events, "seed": seed}, **engine_versions(engine)
+        ),
     )

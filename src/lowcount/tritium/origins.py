@@ -55,13 +55,13 @@ def events(origin: str, setup: Setup, count: int, seed: int = 0, executor: Execu
     """Exactly `count` events below 20 keV from one of SOURCES or FIELDS."""
     reference = reference_events(origin, setup)
     primaries = math.ceil((1.1 * count + 8 * math.sqrt(count) + 30) * reference.n_primaries / reference.n_events)
-    found = _run(origin, _thinned_slab(origin, setup), primaries, seed, executor)
+    found = _run(origin, thinned_slab(origin, setup), primaries, seed, executor)
     return found.select(np.arange(found.n_events) < count)
 
 
 def reference_events(origin: str, setup: Setup) -> Deposits:
     """The fixed sample of about 20,000 events from which classifiers and efficiencies are built."""
-    return _reference_events(origin, _thinned_slab(origin, setup))
+    return _reference_events(origin, thinned_slab(origin, setup))
 
 
 def decays_per_cm2_h(ice: Slab) -> float:
@@ -72,10 +72,11 @@ def decays_per_cm2_h(ice: Slab) -> float:
 def deposition_per_cm2(setup: Setup) -> float:
     """The events per cm2 and hour that deposit any energy, for 1 mBq/ul."""
     reference = reference_events("ice", setup)
-    return decays_per_cm2_h(_thinned_slab("ice", setup)) * reference.n_events / reference.n_primaries
+    return decays_per_cm2_h(thinned_slab("ice", setup)) * reference.n_events / reference.n_primaries
 
 
-def _thinned_slab(origin: str, setup: Setup) -> Slab:
+def thinned_slab(origin: str, setup: Setup) -> Slab:
+    """The layers, without the ice that no beta crosses."""
     return slab(origin, setup.sensor, min(setup.sample.ice_um, _OPAQUE_ICE_UM))
 
 

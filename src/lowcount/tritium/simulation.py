@@ -17,7 +17,10 @@ from lowcount.core.errors import BadValueError, TooLargeError, UnwritableFileErr
 from lowcount.core.files import PathLike, replacing, write_text
 from lowcount.core.parallel import Progress, generator, ordered_map
 from lowcount.transport.deposits import Deposits
-from lowcount.tritium import origins
+from lowcount.transport.engines import as_engine
+from lowcount.transport.silicon import SlabEngine
+from lowcount.tritium import event_lists, origins
+from lowcount.tritium.event_lists import EventList
 from lowcount.tritium.frames import MAX_VALUES_PER_FRAME, MIN_SIDE_PX, Frame, Image, is_fits
 from lowcount.tritium.headers import Timing
 from lowcount.tritium.response import Response
@@ -43,6 +46,9 @@ class Scene:
     exposure_s: float = 1080.0
     shape: tuple[int, int, int] = (4, 550, 3200)
     """Amplifiers, rows and active columns."""
+    source_list: EventList | None = None
+    background_list: EventList | None = None
+    """Events from another program. Without a list, the built-in engine makes new events for each frame."""
 
     @property
     def area_cm2(self) -> float:
@@ -73,6 +79,9 @@ class Simulated(Displayed):
     noise_e: float
     gain_adu_per_e: float
     seed: int
+    source_list: str | None = None
+    background_list: str | None = None
+    """The file or engine that the events are from, unless it is the built-in engine."""
 
     def tables(self) -> Sequence[Table]:
         activity = "" if self.activity_mbq_ul is None else f" ({self.activity_mbq_ul:g} mBq/ul)"
@@ -85,7 +94,9 @@ class Simulated(Displayed):
             ("Background", f"{self.background_events} events below 20 keV ({self.field}), and muons"),
             ("Readout", f"{self.noise_e:g} e- noise, {self.gain_adu_per_e:g} ADU/e-"),
         ]
-        return [Table(f"Simulated frames in {self.files[0].parent}", ("", ""), rows)]
+        lists = {"source": self.source_list, "background": self.background_list}
+        notes = [f"The events of the {name} are from {made_by}." for name, made_by in lists.items() if made_by]
+        return [Table(f"Simulated frames in {self.files[0].parent}", ("", ""), rows, notes)]
 
 
 def simulate(
@@ -104,6 +115,9 @@ def simulate(
     columns: int = 3200,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
+    engine: str | SlabEngine | None = None,
+    deposits: Deposits | PathLike | None = None,
+    background_deposits: Deposits | PathLike | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Simulated:
@@ -111,8 +125,9 @@ def simulate(
 
     Ice takes an activity in mBq per ul of liquid water; any source takes a mean number of events per frame instead.
     With neither, ice is a blank. A frame lasts 1080 s unless `exposure_s` or the set-up says otherwise.
+    Events are drawn from the lists `deposits` and `background_deposits` where given, and else made by `engine`.
     """
-    settings = as_setup(setup)
+    settings, engine = as_setup(setup), as_engine(engine)
     exposure_s = (settings.readout.exposure_s or Scene.exposure_s) if exposure_s is None else exposure_s
     source = origins.known_name(source, origins.SOURCES, "source")
     field = origins.known_name(field, origins.FIELDS, "field")
@@ -125,7 +140,18 @@ def simulate(
         raise BadValueError(f"{amplifiers} amplifiers of {rows} x {columns} pixels cannot be simulated", mend)
 
     cm2_h = amplifiers * rows * columns * (settings.sensor.pixel_um * 1e-4) ** 2 * exposure_s / 3600
-    rate = _source_rate(source, activity_mbq_ul, events_per_frame, cm2_h, settings)
+    files = _free_paths(Path(folder), frames)
+    _check_strength(source, activity_mbq_ul, events_per_frame, deposits is not None)
+    source_list = None if deposits is None else event_lists.imported(deposits, source, settings)
+    field_list = None if background_deposits is None else event_lists.imported(background_deposits, field, settings)
+    if engine and not source_list and (activity_mbq_ul or events_per_frame):
+        source_list = event_lists.simulated(engine, source, settings, generator(seed, 0), executor, progress)
+    if engine and not field_list and (drawn := background_per_cm2_h * cm2_h * frames):
+        field_list = event_lists.simulated(engine, field, settings, generator(seed, 1), executor, progress, drawn)
+
+    rate = (events_per_frame or 0.0) / cm2_h
+    if activity_mbq_ul:
+        rate = activity_mbq_ul * event_lists.deposition_per_cm2(source_list, settings)
     if (
         rate + background_per_cm2_h + origins.MUONS_PER_CM2_H
     ) * cm2_h > MAX_EVENTS_PER_PIXEL * amplifiers * rows * columns:
@@ -139,8 +165,9 @@ def simulate(
         background_per_cm2_h=background_per_cm2_h,
         exposure_s=exposure_s,
         shape=(amplifiers, rows, columns),
+        source_list=source_list,
+        background_list=field_list,
     )
-    files = _free_paths(Path(folder), frames)
     origins.reference_events(field, settings)  # once, before the workers all ask for it
     totals = np.zeros(2, np.int64)
     for done, counts in enumerate(ordered_map(partial(_write, scene, seed), enumerate(files), executor), 1):
@@ -149,7 +176,7 @@ def simulate(
             progress(done, frames)
 
     if source == "ice" and activity_mbq_ul is None:
-        activity_mbq_ul = rate and rate / origins.deposition_per_cm2(settings)
+        activity_mbq_ul = rate and rate / event_lists.deposition_per_cm2(source_list, settings)
     truth = Simulated(
         files=files,
         source=source,
@@ -162,6 +189,8 @@ def simulate(
         noise_e=noise_e,
         gain_adu_per_e=scene.gain_adu_per_e,
         seed=seed,
+        source_list=source_list.made_by if source_list else None,
+        background_list=field_list.made_by if field_list else None,
     )
     record = {"format": "lowcount tritium truth", "version": TRUTH_VERSION, **truth.to_dict()}
     write_text(Path(folder) / TRUTH_FILE, json.dumps(record, indent=1))
@@ -174,8 +203,12 @@ def draw_frame(scene: Scene, rng: np.random.Generator) -> tuple[Frame, tuple[int
     rates = np.array([scene.source_per_cm2_h, scene.background_per_cm2_h, scene.muons_per_cm2_h])
     from_source, from_field, muons = rng.poisson(rates * scene.area_cm2 * scene.exposure_s / 3600).tolist()
     lists: list[Deposits] = [origins.muons(scene.setup.sensor, muons, rng)] if muons else []
-    for origin, count in ((scene.source, from_source), (scene.field, from_field)):
-        lists += [origins.events(origin, scene.setup, count, seed=int(rng.integers(2**62)))] if count else []
+    wanted = (scene.source, scene.source_list, from_source), (scene.field, scene.background_list, from_field)
+    for origin, listed, count in wanted:
+        if count and listed:
+            lists.append(listed.draw(count, rng))
+        elif count:
+            lists.append(origins.events(origin, scene.setup, count, seed=int(rng.integers(2**62))))
 
     electrons = np.zeros(scene.shape, np.float32)
     for deposits in lists:
@@ -226,12 +259,13 @@ def _check_numbers(positive: dict[str, float], not_negative: dict[str, float | N
             raise BadValueError(f"the {name} is {value:g}", "Give a positive number")
 
 
-def _source_rate(source: str, activity_mbq_ul: float | None, events: float | None, cm2_h: float, setup: Setup) -> float:
+def _check_strength(source: str, activity_mbq_ul: float | None, events: float | None, listed: bool) -> None:
     if activity_mbq_ul is not None and events is not None:
         raise BadValueError("both an activity and a number of events are given", "Give one of them")
     if source != "ice" and events is None:
         raise BadValueError(f"the source '{source}' has no activity per ul", "Give its number of events per frame")
-    return activity_mbq_ul * origins.deposition_per_cm2(setup) if activity_mbq_ul else (events or 0.0) / cm2_h
+    if listed and activity_mbq_ul is None and events is None:
+        raise BadValueError("a deposit list is given, but no activity", "Give an activity, or the events per frame")
 
 
 def _free_paths(folder: Path, frames: int) -> tuple[Path, ...]:
