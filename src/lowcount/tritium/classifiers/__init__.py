@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 
 from lowcount.core.errors import BadValueError, nearest
+from lowcount.core.files import PathLike
 from lowcount.tritium.classifiers import classical
-from lowcount.tritium.classifiers.interface import Classifier, Conditions
+from lowcount.tritium.classifiers.interface import Builder
 
-BUILDERS: dict[str, Callable[[Conditions], Classifier]] = {"classical": classical.build}
+BUILDERS: dict[str, Builder] = {"classical": classical.build}
 DEFAULT = "classical"
 
 
-def builder(name: str | None) -> Callable[[Conditions], Classifier]:
-    """What builds the classifier of this name, or the default one."""
-    key = (name or DEFAULT).strip().lower()
-    if key not in BUILDERS:
+def builder(name: str | None, model: PathLike | None = None) -> Builder:
+    """What builds the classifier of this name, the one in a model file, or else the default one."""
+    key = name.strip().lower() if name else None
+    if key and key not in BUILDERS:
         raise BadValueError(f"there is no classifier '{name}'", nearest(key, BUILDERS))
-    return BUILDERS[key]
+    if model is None:
+        return BUILDERS[key or DEFAULT]
+    from lowcount.tritium.classifiers import trained
+
+    return partial(trained.from_file, model, key)
