@@ -8,15 +8,18 @@ import typer
 
 from lowcount.cli import options, physics
 from lowcount.cli.output import progress, show
+from lowcount.cli.tritium_options import (
+    Background,
+    CalibrationFile,
+    ClassifierName,
+    FieldName,
+    FramePaths,
+    Hydrogen,
+    ModelFile,
+    SetupFile,
+)
 
 app = typer.Typer(help="CCD frames of tritiated water.", no_args_is_help=True)
-
-FramePaths = Annotated[list[Path], typer.Argument(metavar="FRAME...", help="FITS or .fz files, or folders of them.")]
-SetupFile = Annotated[
-    Path | None, typer.Option("--setup", metavar="SETUP.toml", help="The sensor, readout and sample.")
-]
-CalibrationFile = Annotated[Path | None, typer.Option("--calibration", help="A file from `tritium calibrate`.")]
-ClassifierName = Annotated[str | None, typer.Option("--classifier", metavar="NAME", help="[default: classical]")]
 
 
 @app.callback()
@@ -153,8 +156,8 @@ def simulate(
     exposure: Annotated[
         str | None, typer.Option(metavar="S", help="Of each frame: seconds, or like 1h.  [default: 1080]")
     ] = None,
-    field: Annotated[str, typer.Option(metavar="isotropic|beam", help="The photon background.")] = "isotropic",
-    background: Annotated[float, typer.Option(help="Its events below 20 keV, per cm2 and hour.")] = 15.15,
+    field: FieldName = "isotropic",
+    background: Background = 15.15,
     noise_e: Annotated[float, typer.Option(help="Read noise in electrons.")] = 3.5,
     amplifiers: Annotated[int, typer.Option(min=1)] = 4,
     rows: Annotated[int, typer.Option(help="Of each amplifier.")] = 550,

@@ -1,0 +1,23 @@
+"""From water to air, for samples that were made by oxidising the air's hydrogen (arXiv:2508.00532, section V)."""
+
+from __future__ import annotations
+
+import math
+
+from lowcount.core.errors import BadValueError
+
+HYDROGEN_UG_M3 = 38.7
+"""The H2 in a standard cubic metre that the paper's conversion implies. Its 84 g is the density of the pure gas."""
+_MBQ_PER_PCI = 37.0
+_WATER_PER_HYDROGEN = 18.015 / 2.016
+
+
+def mbq_ul_per_pci_m3(hydrogen_ug_m3: float = HYDROGEN_UG_M3) -> float:
+    """The activity of the water, for air with 1 pCi per cubic metre.
+
+    >>> round(mbq_ul_per_pci_m3())
+    107
+    """
+    if not 0 < hydrogen_ug_m3 < math.inf:
+        raise BadValueError(f"the air's hydrogen is {hydrogen_ug_m3:g} ug/m3", "Give a positive number")
+    return _MBQ_PER_PCI / (hydrogen_ug_m3 * _WATER_PER_HYDROGEN / 1000)
