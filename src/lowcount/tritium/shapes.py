@@ -37,6 +37,13 @@ def fit_shapes(clusters: Clusters, gain_adu_per_e: float | None = 1.0) -> Shapes
     return Shapes(fitted[:, 0] * noise, fitted[:, 3], fitted[:, 4], fitted[:, 5])
 
 
+def width_resolution(electrons: Floats, noise_e: Floats | float, sigma_px: Floats | float) -> Floats:
+    """The relative uncertainty of one fitted width, from shot noise and read noise."""
+    # The factor 1.09 is what the fit shows on simulated surface events, over the sum of the two.
+    binning = 1 + 1 / (12 * sigma_px**2)
+    return 1.09 * binning * np.sqrt(0.5 / electrons + 12 * np.pi * binning * (noise_e * sigma_px / electrons) ** 2)
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def _profile(centre: float, sigma: float, out: Floats) -> None:
     """Each pixel's share of a 1-D Gaussian (row 0), and its derivatives by centre (1) and sigma (2)."""

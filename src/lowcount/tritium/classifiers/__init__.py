@@ -6,11 +6,11 @@ from functools import partial
 
 from lowcount.core.errors import BadValueError, nearest
 from lowcount.core.files import PathLike
-from lowcount.tritium.classifiers import classical
+from lowcount.tritium.classifiers import classical, likelihood
 from lowcount.tritium.classifiers.interface import Builder
 
-BUILDERS: dict[str, Builder] = {"classical": classical.build}
-DEFAULT = "classical"
+BUILDERS: dict[str, Builder] = {"likelihood": likelihood.build, "classical": classical.build}
+DEFAULT = "likelihood"
 
 
 def builder(name: str | None, model: PathLike | None = None) -> Builder:

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from lowcount.core.arrays import Floats
-from lowcount.core.errors import MismatchError
+from lowcount.core.errors import MismatchError, UnusableDataError
 from lowcount.core.files import PathLike
 from lowcount.core.storage import Record
 from lowcount.tritium import origins
@@ -23,6 +23,7 @@ from lowcount.tritium.setup import Setup
 MAX_WIDTH_RATIO, MAX_NOISE_RATIO = 1.05, 1.25
 """How far the frames may be from what a model was trained for, either way."""
 _TYPICAL_KEV = np.array([6.0])
+_EXAMPLES_SEED, _MIN_EXAMPLES = 1_000_003, 200
 
 
 class Classifier(Protocol):
@@ -51,6 +52,13 @@ class Conditions:
     calibration: Calibration | None = None
     field: str = "isotropic"
 
+    @property
+    def blurred_response(self) -> Response:
+        """The response that the examples are drawn with."""
+        return replace(
+            self.response, width_scatter=float(np.hypot(self.response.width_scatter, self.width_uncertainty))
+        )
+
     @cached_property
     def tritium(self) -> Clusters:
         """Simulated candidates from the ice."""
@@ -62,11 +70,12 @@ class Conditions:
         return self._candidates(self.field)
 
     def _candidates(self, origin: str) -> Clusters:
-        scatter = float(np.hypot(self.response.width_scatter, self.width_uncertainty))
-        clusters, _ = replace(self.response, width_scatter=scatter).clusters(
-            origins.reference_events(origin, self.setup)
-        )
-        return clusters[clusters.candidates(self.response.pair_energy_ev)]
+        clusters, _ = self.blurred_response.clusters(origins.reference_events(origin, self.setup), _EXAMPLES_SEED)
+        found = clusters[clusters.candidates(self.response.pair_energy_ev)]
+        if len(found) < _MIN_EXAMPLES:
+            cause = "tritium would not show above this noise, or its clusters would not fit a stamp"
+            raise UnusableDataError(cause, "Check the gain and the sensor's set-up")
+        return found
 
 
 Builder: TypeAlias = Callable[[Conditions], Classifier]
