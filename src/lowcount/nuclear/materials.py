@@ -48,9 +48,20 @@ _BY_NAME = {name: (parts, density) for names, parts, density in _COMMON for name
 _BY_SYMBOL = {element.symbol: element for element in ELEMENTS.values()}
 _ELEMENT_NAMES = {
     **{symbol.lower(): symbol for symbol in _BY_SYMBOL},
-    **{"aluminium": "Al", "aluminum": "Al", "beryllium": "Be", "cadmium": "Cd", "carbon": "C", "copper": "Cu"},
-    **{"germanium": "Ge", "graphite": "C", "iron": "Fe", "lead": "Pb", "magnesium": "Mg", "silicon": "Si"},
-    **{"tin": "Sn", "tungsten": "W"},
+    "aluminium": "Al",
+    "aluminum": "Al",
+    "beryllium": "Be",
+    "cadmium": "Cd",
+    "carbon": "C",
+    "copper": "Cu",
+    "germanium": "Ge",
+    "graphite": "C",
+    "iron": "Fe",
+    "lead": "Pb",
+    "magnesium": "Mg",
+    "silicon": "Si",
+    "tin": "Sn",
+    "tungsten": "W",
 }
 _TOKEN = re.compile(r"([A-Z][a-z]?|\(|\))(\d+(?:\.\d+)?)?")
 

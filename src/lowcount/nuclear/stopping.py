@@ -45,7 +45,7 @@ def _density_effect(material: Material, kev: Floats) -> Floats:
 
 
 def collision_stopping_kev(material: Material, kev: Floats) -> Floats:
-    """Bethe's stopping power (ICRU Report 37, Eq. 2.16), carried to low energies as by Joy and Luo, Scanning 11 (1989) 176."""
+    """Bethe's law (ICRU Report 37, Eq. 2.16), carried to low energies as by Joy and Luo, Scanning 11 (1989) 176."""
     k = 0.731 + 0.0688 * math.log10(_electron_mean_z(material))
     tau = kev / ELECTRON_MASS_KEV
     relativistic = (1 + tau**2 / 8 - (2 * tau + 1) * math.log(2)) / (1 + tau) ** 2 + np.log1p(tau / 2)
@@ -54,7 +54,7 @@ def collision_stopping_kev(material: Material, kev: Floats) -> Floats:
 
 
 def knock_ons(material: Material, kev: Floats, least_kev: Floats) -> tuple[Floats, Floats]:
-    """The number of collisions that transfer over `least_kev`, and the energy they take: Moller's formula, integrated."""
+    """The number of collisions that transfer over `least_kev`, and the energy they take, by Moller's law."""
     e = np.minimum(least_kev / kev, 0.5)
     gamma = 1 + kev / ELECTRON_MASS_KEV
     a, b = ((gamma - 1) / gamma) ** 2, (2 * gamma - 1) / gamma**2

@@ -1,0 +1,5 @@
+"""Monte Carlo transport of photons and electrons in germanium detectors and silicon sensors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

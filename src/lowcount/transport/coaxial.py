@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.nuclear.materials import Material
-from lowcount.transport.engine.geometry import Volume, build_world
+from lowcount.transport.engine.geometry import Volume
 from lowcount.transport.engine.media import Detail
 from lowcount.transport.setups import Detector, Sample, Shield, check_fit
 
@@ -19,18 +18,18 @@ _POINT_MM = 1e-6
 """A point source lies this far in front of the surface that it rests on."""
 
 
-def coaxial_world(detector: Detector, sample: Sample, shield: Shield | None) -> Any:
-    """The engine's world for a set-up, which is first checked for overlaps."""
+def coaxial_volumes(detector: Detector, sample: Sample, shield: Shield | None) -> tuple[Volume, ...]:
+    """The volumes of a set-up, which is first checked for overlaps."""
     check_fit(detector, sample, shield)
-    return build_world([*_shield(shield), *_sample(sample, detector), *_detector(detector)], DETAIL)
+    return (*_shield(shield), *_sample(sample, detector), *_detector(detector))
 
 
 def _shield(shield: Shield | None) -> Iterator[Volume]:
     if shield is None:
         return
     liner_mm = shield.liner.thickness_mm if shield.liner else 0.0
-    layers = [(shield.substance, liner_mm + shield.thickness_mm), (shield.liner and shield.liner.substance, liner_mm)]
-    for material, beyond_mm in [*layers, (None, 0.0)]:
+    liner = shield.liner.substance if shield.liner else None
+    for material, beyond_mm in ((shield.substance, liner_mm + shield.thickness_mm), (liner, liner_mm), (None, 0.0)):
         z0_mm, z1_mm = shield.lid_z_mm - beyond_mm, shield.lid_z_mm + shield.inner_height_mm + beyond_mm
         yield Volume(material, shield.inner_diameter_mm / 2 + beyond_mm, z0_mm, z1_mm)
 

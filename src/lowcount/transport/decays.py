@@ -113,7 +113,7 @@ class _Batch:
         chance, kev = self.random.random(len(rows)), transitions.energy_kev[rows]
         gamma = chance < transitions.gamma[rows]
         self._emit(events[gamma], PHOTON, kev[gamma])
-        events, rows, chance, kev = (values[~gamma] for values in (events, rows, chance, kev))
+        events, rows, chance, kev = events[~gamma], rows[~gamma], chance[~gamma], kev[~gamma]
         shares = [transitions.gamma, transitions.k_conversion, transitions.l_conversion, transitions.outer_conversion]
         outcome = (chance >= np.cumsum(shares, axis=0)[1:, rows]).sum(axis=0)
         in_k, in_l, pair = outcome == 0, outcome == 1, (outcome == 3) & (kev > 2 * ELECTRON_MASS_KEV)

@@ -16,8 +16,9 @@ from lowcount.core.parallel import Progress, seed_sequence
 from lowcount.nuclear.atoms import check_energies
 from lowcount.nuclear.schemes import DecayScheme
 from lowcount.transport.batches import batch_sizes, checked_count, run_batches
-from lowcount.transport.coaxial import coaxial_world, emission_points
+from lowcount.transport.coaxial import DETAIL, coaxial_volumes, emission_points
 from lowcount.transport.decays import DecaySource
+from lowcount.transport.engine.geometry import Volume, build_world
 from lowcount.transport.engine.kernel import Primaries, follow
 from lowcount.transport.engine.layout import PHOTON
 from lowcount.transport.setups import Detector, Sample, Shield
@@ -53,7 +54,7 @@ class Pulses:
 
 
 class _Job(NamedTuple):
-    world: Any
+    volumes: tuple[Volume, ...]
     detector: Detector
     sample: Sample
     source: Any
@@ -85,10 +86,16 @@ def photon_pulses(
     0.08
     """
     energies = check_energies(energies_kev).ravel()
+    if np.size(n) not in (1, len(energies)):
+        raise BadValueError(
+            f"there are {np.size(n)} numbers of photons for {len(energies)} energies", "Give one for each"
+        )
+    if not -1 <= cosines[0] <= cosines[1] <= 1:
+        raise BadValueError(f"the cosines run from {cosines[0]:g} to {cosines[1]:g}", "Give a range within -1 to 1")
     counts = [checked_count(count) for count in np.broadcast_to(n, energies.shape)]
-    world = coaxial_world(detector, sample, shield)
+    volumes = coaxial_volumes(detector, sample, shield)
     jobs = (
-        _Job(world, detector, sample, float(energies[line]), line, size, seed_sequence(seed, line, index), cosines)
+        _Job(volumes, detector, sample, float(energies[line]), line, size, seed_sequence(seed, line, index), cosines)
         for line, count in enumerate(counts)
         for index, size in batch_sizes(count, BATCH_SIZE)
     )
@@ -116,9 +123,9 @@ def decay_pulses(
     if not resolving_time_s >= 0:
         raise BadValueError(f"the resolving time is {resolving_time_s} s", "Give a time from 0")
     source = DecaySource(scheme, resolving_time_s, sample.shape != "point" if electrons is None else electrons)
-    world, total = coaxial_world(detector, sample, shield), checked_count(n)
+    volumes, total = coaxial_volumes(detector, sample, shield), checked_count(n)
     jobs = (
-        _Job(world, detector, sample, source, -1, size, seed_sequence(seed, index))
+        _Job(volumes, detector, sample, source, -1, size, seed_sequence(seed, index))
         for index, size in batch_sizes(total, BATCH_SIZE // 2)
     )
     return run_batches(_decay_batch, jobs, total, executor, progress)
@@ -128,7 +135,8 @@ def _photon_batch(job: _Job) -> Pulses:
     random = np.random.default_rng(job.seed)
     r_mm, z_mm = emission_points(job.detector, job.sample, job.n, random)
     kev = np.full(job.n, job.source)
-    edep_kev, _ = follow(job.world, Primaries(kev, PHOTON, r_mm, z_mm, random.uniform(*job.cosines, job.n)), random)
+    primaries = Primaries(kev, PHOTON, r_mm, z_mm, random.uniform(*job.cosines, job.n))
+    edep_kev, _ = follow(build_world(job.volumes, DETAIL), primaries, random)
     seen = np.flatnonzero(edep_kev > 0)
     return Pulses(edep_kev[seen], np.full(len(seen), job.line), kev[seen], r_mm[seen], z_mm[seen], job.n, job.line)
 
@@ -139,7 +147,8 @@ def _decay_batch(job: _Job) -> Pulses:
     pulses = int(pulse.max(initial=0)) + 1
     r_mm, z_mm = emission_points(job.detector, job.sample, pulses, random)
     primaries = Primaries(kev, kind, r_mm[pulse], z_mm[pulse], random.uniform(-1, 1, len(kev)))
-    edep_kev = np.bincount(pulse, follow(job.world, primaries, random)[0], pulses).astype(np.float64)
+    each_kev, _ = follow(build_world(job.volumes, DETAIL), primaries, random)
+    edep_kev = np.bincount(pulse, each_kev, pulses).astype(np.float64)
     seen = np.flatnonzero(edep_kev > 0)
     emitted_kev = np.bincount(pulse, kev * (kind == PHOTON), pulses).astype(np.float64)
     return Pulses(edep_kev[seen], np.full(len(seen), -1), emitted_kev[seen], r_mm[seen], z_mm[seen], job.n)

@@ -1,6 +1,6 @@
 """The detector, shield and sample of a germanium set-up file.
 
-Lengths are in mm. z runs along the axis from the crystal's front face into the crystal, so the sample lies at negative z.
+Lengths are in mm. z runs from the crystal's front face into the crystal, so the sample lies at negative z.
 A part that is left out is absent.
 """
 
@@ -83,7 +83,7 @@ def typical_detector(relative_efficiency_percent: float) -> dict[str, Any]:
     """The `[detector]` table of a usual p-type coaxial detector with this relative efficiency."""
     # Fitted to this engine's peak efficiency at 1332 keV and 25 cm, where 100 % is 1.2e-3 (IEEE Std 325).
     log_percent = math.log(relative_efficiency_percent)
-    size_mm = math.exp(3.2637 + 0.1630 * log_percent + 0.01582 * log_percent**2)
+    size_mm = math.exp(3.2130 + 0.1847 * log_percent + 0.01331 * log_percent**2)
     return {
         "diameter_mm": round(size_mm, 2),
         "length_mm": round(size_mm, 2),

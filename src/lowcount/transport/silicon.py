@@ -18,21 +18,13 @@ from lowcount.transport.deposits import Deposits
 from lowcount.transport.engine import layout
 from lowcount.transport.slab_engine import interaction_bounds, list_deposits, run_job
 from lowcount.transport.slabs import (
-    FE55,
-    ROOM_BACKGROUND,
     Electrons,
     Photons,
-    PhotonSpectrum,
     Slab,
     SlabJob,
     Source,
     Tritium,
 )
-
-__all__ = [
-    *("FE55", "ROOM_BACKGROUND", "Electrons", "PhotonSpectrum", "Photons", "Slab", "SlabJob", "Source", "Tritium"),
-    *("Events", "SlabEngine", "deposit_batches", "event_batches"),
-]
 
 SlabEngine: TypeAlias = Callable[[SlabJob], Deposits]
 """A transport program for slabs. It must be picklable, and give the same list for the same job."""

@@ -31,7 +31,6 @@ def _ice(slab: Slab) -> Material:
     return Material.of("ice", slab.ice_density_g_cm3)
 
 
-@lru_cache(maxsize=8)
 def slab_world(slab: Slab, scoring: int, max_kev: float | None) -> Any:
     """The engine's world for these layers."""
     dead_mm, partial_mm = slab.dead_layer_nm * 1e-6, slab.partial_layer_nm * 1e-6
@@ -44,7 +43,7 @@ def slab_world(slab: Slab, scoring: int, max_kev: float | None) -> Any:
         Volume(SILICON, _RADIUS_MM, dead_mm, dead_mm + partial_mm, 0, (0, 1), min(grain_mm, partial_mm / 10), step_mm),
         Volume(SILICON, _RADIUS_MM, dead_mm + partial_mm, slab.thickness_um / 1000, 0, (1, 1), grain_mm, step_mm),
     ]
-    return build_world(layers, DETAIL, scoring, max_kev or layout.FAR_MM)
+    return build_world(tuple(layers), DETAIL, scoring, max_kev or layout.FAR_MM)
 
 
 def run_job(job: SlabJob, scoring: int) -> tuple[Floats, Floats, Any]:

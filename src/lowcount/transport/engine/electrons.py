@@ -1,6 +1,6 @@
 """Electron and positron transport.
 
-An electron flies straight, losing energy continuously, between events drawn at random: a deflection, a knock-on electron
+An electron flies straight, losing energy continuously, between random events: a deflection, a knock-on electron
 or a bremsstrahlung photon. A flight has no memory, so a boundary simply ends it and thin layers need no special care.
 """
 
@@ -105,7 +105,7 @@ def _slow_down(
 ) -> tuple[float, float]:
     """Stop a particle on the spot, with the photons of its whole path. Returns its last energy and lifetime.
 
-    A photon's direction is spread by the scattering that the particle has had by then (Lewis, Phys. Rev. 78 (1950) 526).
+    A photon's direction is spread by the scattering that the particle has had (Lewis, Phys. Rev. 78 (1950) 526).
     """
     medium = world.media[world.cells[cell].medium]
     bins, index = medium.electron_bins, _bin(kev)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +35,10 @@ class Volume(NamedTuple):
     """False where nothing lies in front, and it does not matter whether an electron stops or leaves that way."""
 
 
-def build_world(volumes: Sequence[Volume], detail: Detail, scoring: int = layout.SUMS, max_kev: float = 1e300) -> Any:
+@lru_cache(maxsize=8)
+def build_world(parts: tuple[Volume, ...], detail: Detail, scoring: int = layout.SUMS, max_kev: float = 1e300) -> Any:
     """The `WORLD` record, in an array of one. A primary is given up once its deposit reaches `max_kev`."""
-    volumes = [part for part in volumes if part.z1_mm > part.z0_mm and part.radius_mm > part.bore_radius_mm]
+    volumes = [part for part in parts if part.z1_mm > part.z0_mm and part.radius_mm > part.bore_radius_mm]
     worlds = np.zeros(1, layout.WORLD)
     world = worlds[0]
     world["electron_cut_kev"], world["max_kev"], world["scoring"] = detail.electron_cut_kev, max_kev, scoring

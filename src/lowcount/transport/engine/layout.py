@@ -58,12 +58,12 @@ ATOM = _record(
 
 ORBITAL = _record("binding_kev momentum_scale", ("atom", np.int32), ("shell", np.int32))
 
-# Attenuation per mm, summed in the order of the fields. `rayleigh_area` is the form factor's integral up to backscatter.
+# Attenuation per mm, summed in the order of the fields. `rayleigh_area` integrates the form factor to backscatter.
 # Fewer than one in a million photons of this or any lower energy get further than `reach_mm`.
 PHOTON_NODE = _record("kev inverse_width photo compton pair total rayleigh_area reach_mm")
 
 # A flight's mean length, and its end: a uniform `pick` below the first share is a deflection, below the second a
-# knock-on electron, and otherwise a photon. A deflection has sin^2(theta / 2) = 1 / (widest + pick * spread) - screening.
+# knock-on electron, and otherwise a photon. To deflect, sin^2(theta / 2) = 1 / (widest + pick * spread) - screening.
 FLIGHT = _record("mean_mm elastic_share knock_on_share screening widest spread soft_cosine")
 
 # What an electron meets in one energy bin, per mm. `range_mm` counts the continuous loss alone, so no path is longer.
@@ -89,7 +89,7 @@ MEDIUM = _record(
     ("photon_shapes", np.float32, (ELECTRON_BINS // 4 + 1, SHAPE_BINS)),
 )
 
-# A ring of one material. A deposit counts with the weight `gain + gain_per_mm * (z - z0)`. An electron that cannot leave
+# A ring of one material. A deposit has the weight `gain + gain_per_mm * (z - z0)`. An electron that cannot leave
 # the ring is not followed if its range is under `grain_mm`; for that test the front face lies at `guard_z0`.
 CELL = _record("r0 r1 z0 z1 guard_z0 gain gain_per_mm grain_mm longest_step_mm", ("medium", np.int64))
 

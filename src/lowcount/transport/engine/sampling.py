@@ -33,7 +33,7 @@ def uniform(state: Record) -> float:
 
 @inlined
 def quick_log(x: float) -> float:
-    """The natural logarithm to 2e-6, from the float's exponent and a table. The library's call would halve the speed."""
+    """The natural logarithm to 2e-6, from the float's exponent and a table. It spares the inner loops a call."""
     bits = int(np.float64(x).view(np.int64))
     row, part = (bits >> 44) & 255, (bits & ((1 << 44) - 1)) * 2.0**-44
     return ((bits >> 52) - 1023) * _LOGS[256] + _LOGS[row] + part * (_LOGS[row + 1] - _LOGS[row])
