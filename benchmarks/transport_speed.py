@@ -115,32 +115,28 @@ def ratios(options):
         )
 
 
-def in_new_process(name, n, workers, **environment):
-    """The CPU seconds and peak megabytes of a new Python process that runs one case."""
-    code = (
-        f"import transport_speed as s, time; s.run_ours(s.CASES[{name!r}], {n}, {workers}, time.perf_counter);"
-        "print(time.process_time(), s.peak_mb())"
-    )
-    answer = subprocess.check_output(
-        [sys.executable, "-c", code], cwd=Path(__file__).parent, env=os.environ | environment
-    )
-    return [float(number) for number in answer.split()]
-
-
 def peak_mb():
     """This process's greatest resident memory. `ru_maxrss` would include that of its parent."""
     status = Path("/proc/self/status")
     return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6 if status.exists() else float("nan")
 
 
+def command_seconds(cache):
+    """The CPU time of a whole command that simulates one decay, with compiled code kept in this folder."""
+    command = ["-c", "from lowcount.cli.main import run; run()", "tritium", "efficiency", "--events", "1"]
+    before = os.times()
+    subprocess.check_output([sys.executable, *command], env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def startup(options):
-    print_header("start-up, CPU seconds", "Geant4", "lowcount", "lowcount's first run, which compiles")
-    for name in ("3 um of ice, sums", "lead cave, 662 keV"):
-        one_event = CASES[name]._replace(g4_options=f"{CASES[name].g4_options} n=1000")
-        theirs = min(run_geant4(options.g4ref, one_event, 1)[1] for _ in range(options.repeats))
-        with tempfile.TemporaryDirectory() as cache:
-            first, *later = [in_new_process(name, 1, 1, NUMBA_CACHE_DIR=cache)[0] for _ in range(options.repeats + 1)]
-        print_row(name, f"{theirs:.2f}", f"{min(later):.2f}", f"{first:.1f}")
+    print_header("start-up", "Geant4", "lowcount", "lowcount's first run, which compiles")
+    few_decays = CASES["3 um of ice, sums"]._replace(g4_options=f"{G4_ICE} n=1000")
+    theirs = min(run_geant4(options.g4ref, few_decays, 1)[1] for _ in range(options.repeats))
+    with tempfile.TemporaryDirectory() as cache:
+        first, *later = [command_seconds(cache) for _ in range(options.repeats + 1)]
+    print_row("CPU seconds", f"{theirs:.2f}", f"{min(later):.2f}", f"{first:.1f}")
 
 
 def scaling(options):
@@ -155,7 +151,10 @@ def scaling(options):
 def memory(_):
     print_header("decays on 2 workers", "case", "peak MB", "CPU seconds")
     for name in ("3 um of ice, sums", "3 um of ice, deposit lists"):
-        seconds, megabytes = in_new_process(name, MANY_DECAYS, 2)
+        run = f"import transport_speed as s; s.run_ours(s.CASES[{name!r}], {MANY_DECAYS}, 2)"
+        code = f"{run}; print(s.time.process_time(), s.peak_mb())"  # a new process, so that the peak is this run's
+        answer = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent)
+        seconds, megabytes = map(float, answer.split())
         print_row(f"{MANY_DECAYS:,}", name, f"{megabytes:.0f}", f"{seconds:.0f}")
 
 
