@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from lowcount.cli import gamma, limits, tritium
+from lowcount.cli import demonstration, gamma, limits, tritium
 from lowcount.core.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("demo")(demonstration.command)
 app.command("limits")(limits.command)
 app.add_typer(gamma.app, name="gamma")
 app.add_typer(tritium.app, name="tritium")

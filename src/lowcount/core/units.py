@@ -61,3 +61,17 @@ def parse_numbers(text: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError as error:
         raise BadValueError(f"'{text}' is not a list of numbers", "Separate them by commas, like 88,344.3") from error
+
+
+def parse_named_numbers(text: str) -> dict[str, float]:
+    """Names with their numbers.
+
+    >>> parse_named_numbers("Cs-137=2, Co-60 = 0.5")
+    {'Cs-137': 2.0, 'Co-60': 0.5}
+    """
+    try:
+        return {name.strip(): float(number) for name, number in (part.split("=") for part in text.split(","))}
+    except ValueError as error:
+        raise BadValueError(
+            f"'{text}' is not a list of names and numbers", "Write it like Cs-137=2,Co-60=0.5"
+        ) from error

@@ -8,3 +8,5 @@ from .results import GammaAssay as GammaAssay
 from .results import GammaResult as GammaResult
 from .setups import Setup as Setup
 from .spectrum import Spectrum as Spectrum
+from .efficiencies import efficiency as efficiency
+from .simulation import simulate as simulate

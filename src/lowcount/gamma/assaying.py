@@ -27,10 +27,10 @@ from lowcount.gamma.formats import is_spectrum_file, read, read_blank
 from lowcount.gamma.reporting import Report, Request
 from lowcount.gamma.response.templates import Templates, uncalibrated
 from lowcount.gamma.results import GammaAssay
-from lowcount.gamma.setups import changed_sample, sample_keys
+from lowcount.gamma.setups import changed_sample, nuclide_list, sample_keys
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.transfer import templates_for
-from lowcount.nuclear import nuclide, table_version
+from lowcount.nuclear import table_version
 from lowcount.stats import Confidence
 
 SpectrumLike: TypeAlias = PathLike | Spectrum | Floats
@@ -145,14 +145,13 @@ def _request(
     reference_time: datetime | str | None,
     confidence: Confidence,
 ) -> Request:
-    names = nuclides.replace(";", ",").split(",") if isinstance(nuclides, str) else nuclides or ()
     mass_kg = parse_mass_kg(mass) if isinstance(mass, str) else mass
     if mass_kg is not None and not 0 < mass_kg < np.inf:
         raise BadValueError(f"the mass is {mass_kg} kg", "Give a positive mass")
     if not 0 <= mass_uncertainty_percent <= 100 or (mass_uncertainty_percent and mass_kg is None):
         raise BadValueError("the mass's uncertainty needs a mass, and runs from 0 to 100 %", "Check --mass")
     return Request(
-        nuclides=list(dict.fromkeys(nuclide(name).name for name in names if name.strip())) or None,
+        nuclides=nuclide_list(nuclides) or None,
         mass_kg=mass_kg,
         mass_uncertainty=mass_uncertainty_percent / 100,
         reference_time=None if reference_time is None else parse_time(reference_time),

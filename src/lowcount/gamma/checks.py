@@ -12,7 +12,7 @@ from lowcount.gamma.fitting.analysis import Analysis
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.rate import HIGH_DEAD_TIME, dead_time
 from lowcount.gamma.fitting.shape import WIDTH, Shape
-from lowcount.gamma.response.templates import Kind
+from lowcount.gamma.response.templates import SUMMING_MODES, Kind
 
 _UNLIKELY = 1e-4
 _OTHER_DETECTOR, _OTHER_WIDTH = 1.35, 1.15
@@ -79,11 +79,12 @@ def _of_efficiency(fitted: Fitted) -> list[Doubt]:
         & (linear.energy_kev[span] > 55)
         & (model.lines.kind == Kind.GAMMA)
     )
-    modes = model.lines.modes[seen, :-2]
+    modes = model.lines.modes[seen, : SUMMING_MODES.start]
+    deviation = deviation[: SUMMING_MODES.start]
     if seen.sum() < 2:
         return []
-    bend = np.ptp(modes @ deviation[:-2])
-    spread = np.linalg.norm(modes[np.argmax(modes @ deviation[:-2])] - modes[np.argmin(modes @ deviation[:-2])])
+    bend = np.ptp(modes @ deviation)
+    spread = np.linalg.norm(modes[np.argmax(modes @ deviation)] - modes[np.argmin(modes @ deviation)])
     if bend < 0.05 or bend < 3 * spread:
         return []
     flag = (

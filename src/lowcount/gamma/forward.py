@@ -6,16 +6,24 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting.shape import Shape
 from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, Response
-from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.response.templates import DOPPLER_SIGMA_KEV, Templates
+from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 
 
 def in_channels(shape: Shape, energy_kev: Floats, counts: Floats, broadening_kev: Floats | float = 0.0) -> Floats:
     """The mean counts in each channel from so many deposits of each energy."""
     sigma_kev = np.hypot(shape.sigma_kev(energy_kev), broadening_kev)
     return shape.profiles(shape.edges_kev, energy_kev, sigma_kev).counts @ counts
+
+
+def recorded(shape: Shape, deposits_kev: Floats, random: np.random.Generator) -> Ints:
+    """The counts in each channel from these single deposits."""
+    doppler_kev = np.where(np.abs(deposits_kev - ELECTRON_MASS_KEV) < 0.01, DOPPLER_SIGMA_KEV, 0.0)
+    pulses_kev = deposits_kev + np.hypot(shape.sigma_kev(deposits_kev), doppler_kev) * shape.draw(deposits_kev, random)
+    return np.histogram(pulses_kev, shape.edges_kev)[0]
 
 
 def continuum_in(edges_kev: Floats, cumulative: Floats) -> Floats:

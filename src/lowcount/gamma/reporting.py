@@ -30,6 +30,8 @@ from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
 
 _INSEPARABLE = -0.8
 _MOST_LINES = 60
+_WORTHWHILE = 0.15
+"""The least share of the counting time that the continuum must save to be used."""
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,11 @@ class Report:
         return GammaResult(**vars(unknown), lines=(), method=self.method, value_by_peaks=None, time_saved=None)
 
     def _decays(self, name: str) -> Estimate:
-        """The whole spectrum's estimate, or the peaks' where they are as good: they rest on less."""
+        """The whole spectrum's estimate, or the peaks' where they are nearly as good: they rest on less."""
         if name not in self._estimates:
             whole, peaks = self.fitted.rough_estimates[name], self.fitted.by_peaks_alone.rough_estimates[name]
-            chosen = self.fitted if whole.counting_uncertainty > 0.1 * peaks.uncertainty else self.fitted.by_peaks_alone
+            gains = peaks.counting_uncertainty**2 > (1 + _WORTHWHILE) * whole.counting_uncertainty**2
+            chosen = self.fitted if gains else self.fitted.by_peaks_alone
             self._estimates[name] = chosen.estimate(name)
         return self._estimates[name]
 
@@ -199,6 +202,10 @@ class Report:
         template, main = model.templates[name], model.main_line(name)
         if alike := self._alike(name):
             flags.append(f"The data cannot tell it well from {', '.join(alike)}.")
+        main_kev, peaks = template.energy_kev[main], self.fitted.model.peaks
+        near = (np.abs(peaks.energy_kev / main_kev - 1) < 0.01) & (peaks.area > self.fitted.areas[self._main_row(name)])
+        if near.any() and name not in self.analysis.identified:
+            flags.append(f"An unexplained peak lies near its main line, at {peaks.energy_kev[near][0]:.1f} keV.")
         if template.kind[main] != Kind.GAMMA:
             flags.append("It is measured by X-rays or the 511 keV line, which other sources also give.")
         if self.calibration is None:

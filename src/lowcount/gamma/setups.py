@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Self
 
@@ -27,6 +28,12 @@ def _by_library_name(table: Any) -> Any:
     if len(named) < len(table):
         raise ValueError("a nuclide is listed twice")
     return named
+
+
+def nuclide_list(names: str | Iterable[str] | None) -> list[str]:
+    """Library names, each once, from a list or from text with commas."""
+    given = names.replace(";", ",").split(",") if isinstance(names, str) else names or ()
+    return list(dict.fromkeys(nuclide(name).name for name in given if name.strip()))
 
 
 ByNuclide = AfterValidator(_by_library_name)

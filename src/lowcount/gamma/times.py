@@ -25,6 +25,12 @@ def elapsed_s(reference: datetime | None, start: datetime | None) -> float:
     return (start - reference).total_seconds()
 
 
+def lasting_half_life_s(name: str) -> float:
+    """The half-life, or a very long one for the short-lived members of natural chains, which their parents renew."""
+    source = nuclide(name)
+    return 1e30 if source.chain and source.half_life_s < _YEAR_S else source.half_life_s
+
+
 def at_reference(
     name: str, mean_bq: Estimate, present: Mapping[str, Estimate], elapsed: float, real_s: float
 ) -> tuple[Estimate, list[str]]:
@@ -62,7 +68,7 @@ def _half_life(name: str) -> tuple[float, float]:
 def _supporter(name: str, parents: list[str], present: Mapping[str, Estimate], span_s: float) -> str | None:
     """The nuclide whose half-life this one follows: itself, an ancestor, or None for one that outlives all counts."""
     source = nuclide(name)
-    if source.chain and source.half_life_s < _YEAR_S:
+    if lasting_half_life_s(name) > source.half_life_s:
         natural = [nuclide(other) for other in present if nuclide(other).chain]
         ancestors = [other for other in natural if name in activities_after({other.name: 1.0}, 1e4)]
         head = max(ancestors, key=lambda other: other.half_life_s, default=source)

@@ -62,12 +62,15 @@ def characteristic_limits(estimate: Estimate, confidence: Confidence) -> Limits:
     lower = y - u * special.ndtri_exp(log_omega + special.log_ndtr(confidence.coverage_factor))
     upper = y - u * special.ndtri_exp(log_omega + special.log_ndtr(-confidence.coverage_factor))
     best = y + u * math.exp(-0.5 * (y / u) ** 2 - log_omega) / math.sqrt(2 * math.pi)
-    if raised is not None:  # a low count also understates its own variance, so take that at the bound itself
+    limit = _exceeding(threshold, quantile(confidence.beta), at_limit)
+    if raised is not None and y < 2 * (
+        limit or math.inf
+    ):  # a low count also understates its own variance, so take that at the bound itself
         counting = Variance(variance.gross, variance.background, variance.per_unit)
         upper = max(upper, _exceeding(y, confidence.coverage_factor, counting) or 0.0)
     return Limits(
         decision_threshold=threshold,
-        detection_limit=_exceeding(threshold, quantile(confidence.beta), at_limit),
+        detection_limit=limit,
         lower=max(float(lower), 0.0),
         upper=float(upper),
         best_estimate=best,

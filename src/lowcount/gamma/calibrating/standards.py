@@ -14,7 +14,7 @@ from lowcount.gamma.fitting.rate import pile_up_loss
 from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.setups import Standard
 from lowcount.gamma.spectrum import Spectrum
-from lowcount.gamma.times import elapsed_s
+from lowcount.gamma.times import elapsed_s, lasting_half_life_s
 from lowcount.nuclear import Line, mean_activity_factor, mean_activity_factor_uncertainty, nuclide
 
 _LEAST_SIGMAS = 8.0
@@ -49,11 +49,11 @@ def certified(standard: Standard, spectrum: Spectrum) -> dict[str, Certified]:
         by_line = _activities_by_line(name, standard.emission_per_s[name]) if name in standard.emission_per_s else {}
         bq = standard.activity_bq.get(name) or float(np.mean(list(by_line.values())))
         entry = found[name] = Certified(
-            decays=bq * live_s * mean_activity_factor(source.half_life_s, elapsed, real_s),
+            decays=bq * live_s * mean_activity_factor(lasting_half_life_s(name), elapsed, real_s),
             entry=name,
             uncertainty=(percent[name] if isinstance(percent, dict) else percent) / 100,
             decay_uncertainty=mean_activity_factor_uncertainty(
-                source.half_life_s, source.half_life_uncertainty_s, elapsed, real_s
+                lasting_half_life_s(name), source.half_life_uncertainty_s, elapsed, real_s
             ),
             by_line={energy: activity / bq for energy, activity in by_line.items()},
         )

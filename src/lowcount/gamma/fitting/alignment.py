@@ -58,12 +58,9 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         catalogue = replace(catalogue, alpha=catalogue.alpha * np.where(_likely(catalogue, 0.9), 1.0, 1e-7))
     span = evidence.energy_kev[[0, -1]] if len(evidence.energy_kev) else evidence.grid_kev[[0, -1]]
     tried: list[Alignment] = []
-    while len(tried) < _TRIALS and np.isfinite(rough).any():
-        index = int(np.argmax(rough))
-        if not tried:
-            needed = min(0.5 * rough[index], rough[index] - 12)
-        if rough[index] < needed:
-            break
+    needed = min(0.5 * rough.max(), rough.max() - 12)
+    while len(tried) < _TRIALS and rough.max() >= needed:
+        index = int(np.argmax(rough)) if tried or not drifts else 0  # the expected scale always has its turn
         trial = _refined(evidence, shape, catalogue, gain[index], offset[index], drifts)
         tried.append(replace(trial, score=trial.score - cost[index]))
         apart = np.abs(np.outer(gain - gain[index], span) + (offset - offset[index])[:, None])

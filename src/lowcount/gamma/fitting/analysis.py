@@ -18,13 +18,14 @@ from lowcount.gamma.fitting.survey import Survey
 from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind
 from lowcount.nuclear import Nuclide, nuclide, nuclide_names
-from lowcount.stats import Confidence
+from lowcount.stats import Confidence, Estimate
 from lowcount.stats.estimate import BLANK_VARIATION
 from lowcount.stats.iso11929 import characteristic_limits
 
 _MAX_ROUNDS = 7
 _AMPLE_CONTINUUM = 200.0
 """With this many counts in a bin, the spectrum shows its continuum better than any response predicts it."""
+_ESTABLISHED_ALPHA = 1e-4
 _RELATIVE_ALPHA = 0.005
 """What the parent, daughter or chain mate of a nuclide that is present needs, to be fitted beside it."""
 
@@ -107,14 +108,28 @@ def _among_artefacts(fitted: Fitted, wanted: Collection[str]) -> list[str]:
 
 def _with_continua(by_peaks: Fitted) -> tuple[Fitted, tuple[str, ...]]:
     """Add what the continuum tells, as far as it agrees with the peaks."""
-    model = by_peaks.updated
+    faint = {
+        name: (estimate.value, estimate.uncertainty)
+        for name, estimate in by_peaks.rough_estimates.items()
+        if name in BACKGROUND_SOURCES or not _exceeds(estimate, _ESTABLISHED_ALPHA)
+    }
+    model = replace(by_peaks.updated, faint=faint)
     usual = model.templates.continuum_uncertainty
     assert usual is not None
-    for times in 1, 3, 10:
+    for times in 1, 4:
         fitted = settle(replace(model, continuum_uncertainty=times * usual), passes=3)
         if _continuum_agrees(fitted):
-            return fitted, () if times < 10 else ("The continuum is unlike the calibration's, and was hardly used.",)
+            return fitted, ()
+        if times == 1 and not _continuum_helps(fitted):
+            return by_peaks, ()
     return by_peaks, ("The continuum is not what these nuclides and the blank would give, so only peaks were used.",)
+
+
+def _continuum_helps(fitted: Fitted) -> bool:
+    alone = fitted.by_peaks_alone.rough_estimates
+    return any(
+        alone[name].uncertainty > 1.1 * estimate.uncertainty for name, estimate in fitted.rough_estimates.items()
+    )
 
 
 def _continuum_agrees(fitted: Fitted) -> bool:
@@ -174,7 +189,8 @@ def _relatives_of(name: str) -> frozenset[str]:
     mates = [
         other for other in _library() if other.chain in chains or (not other.chain and name in dict(other.daughters))
     ]
-    return frozenset([*dict(source.daughters), *(other.name for other in mates)])
+    excited = ("U X-rays", "Th X-rays") if source.chain else ()
+    return frozenset([*dict(source.daughters), *(other.name for other in mates), *excited])
 
 
 @cache
@@ -222,10 +238,14 @@ def _present(fitted: Fitted, name: str, catalogue: Catalogue, by_peaks: bool = F
     steady = max(variance.background - estimate.budget.get(BLANK_VARIATION, 0.0) ** 2, 0.02 * variance.background)
     if not by_peaks or name in BACKGROUND_SOURCES or nuclide(name).chain or name == "K-40":
         estimate = replace(estimate, variance=replace(variance, background=steady))
-    if estimate.value > 8 * (estimate.variance.sigma(0.0) + variance.per_unit):
+    return _exceeds(estimate, catalogue.alpha_of(name))
+
+
+def _exceeds(estimate: Estimate, alpha: float) -> bool:
+    """Whether an estimate passes the decision threshold for this chance of a false alarm."""
+    if estimate.value > 8 * (estimate.variance.sigma(0.0) + estimate.variance.per_unit):
         return True
-    limits = characteristic_limits(estimate, Confidence(alpha=max(catalogue.alpha_of(name), 1e-12)))
-    return estimate.value > limits.decision_threshold
+    return estimate.value > characteristic_limits(estimate, Confidence(alpha=max(alpha, 1e-12))).decision_threshold
 
 
 def _main_lines_kev(model: Model) -> np.ndarray:

@@ -90,7 +90,7 @@ class Spline:
         step = np.gradient(bins.position_fwhm)
         energy = shape.energy_kev(bins.centres)
         # The spacing that balances a smoother's bias against its variance falls as the fifth root of the counts.
-        spacing = np.clip(55 * (bins.rough_continuum / step) ** -0.2, 6, 70)
+        spacing = np.clip(55 * (bins.rough_continuum / step) ** -0.2, 6, 50)
         spacing = np.minimum(spacing, 5 + 0.2 * np.maximum(energy, 0) / shape.fwhm_kev(energy))
         progress = np.cumsum(step / spacing)
         knots = np.interp(np.linspace(progress[0], progress[-1], int(progress[-1]) + 2), progress, bins.centres)

@@ -94,8 +94,8 @@ def _library() -> tuple[tuple[str, ...], Floats, Floats, Floats]:
         weight *= min(1.0, intensity.max() / 0.005) ** 0.5
         # A chain's faint members never show without its bright ones, as whose relatives they are then expected.
         weight *= 1e-3 if supported and intensity.max() < 0.02 else 1.0
-        # Below 45 keV, the X-rays of many elements crowd together.
-        weight *= 1.0 if energy[best[0]] > 45 else 1e-3
+        # Below 45 keV the X-rays of many elements crowd together, and up to 116 keV those of the heaviest.
+        weight *= 1e-3 if energy[best[0]] < 45 else 0.03 if energy[best[0]] < 116 and weight < 1 else 1.0
         names.append(source.name)
         tables.append(np.array([energy, energy_uncertainty, intensity, spread])[:, best])
         half_lives.append(np.inf if supported else source.half_life_s)

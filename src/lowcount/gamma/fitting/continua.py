@@ -10,6 +10,7 @@ from lowcount.gamma.fitting.model import Model
 from lowcount.gamma.forward import continuum_in, photon_continuum
 from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, GRID_KEV
 from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
+from lowcount.gamma.response.templates import SUMMING_MODES
 from lowcount.stats import Term
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
 
@@ -37,10 +38,13 @@ def unshielded_rate(energy_kev: Floats) -> Floats:
     return 2 * (120 / np.hypot(energy_kev, 90)) ** 1.7
 
 
-def efficiency_columns(model: Model) -> Floats:
+def efficiency_columns(model: Model, by_source: Floats) -> Floats:
     """Bins by the efficiency's deviations: a continuum rises and falls with its peaks."""
-    decays = np.fromiter(model.decays.values(), float)
-    return (per_decay(model) * decays) @ _source_modes(model)
+    return (by_source * _linked_decays(model)) @ _source_modes(model)
+
+
+def _linked_decays(model: Model) -> Floats:
+    return np.array([0.0 if name in model.faint else value for name, value in model.decays.items()])
 
 
 def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
@@ -53,9 +57,9 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
 
     energy = np.maximum(model.shape.energy_kev(spline.anchors), 5.0)
     counts_per_rate = model.live_s * np.interp(energy, model.centres_kev, np.diff(model.edges_kev) / model.bins.widths)
-    own, unexplained = (_level(model, part) for part in (by_source @ np.abs(decays), unknown))
+    own, unexplained = (_level(model, part) for part in (by_source @ np.abs(_linked_decays(model)), unknown))
     # Scattering in what surrounds the sample, which no drawing holds in full, lands below about 250 keV.
-    own_spread = own * trust * (1 + (130 / energy) ** 2)
+    own_spread = own * trust * (1 + (130 / energy) ** 2 + (60 / energy) ** 6)
     mismatch = _straying(energy, own_spread, rough=0.3 + 2 * np.exp(-(((energy - 200) / 80) ** 2))) + _straying(
         energy, unexplained * UNKNOWN_PEAK_VARIATION
     )
@@ -69,11 +73,15 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
         causes[BLANK_COUNTING] = model.blank.continuum_covariance(energy) * np.outer(counts_per_rate, counts_per_rate)
     else:
         causes[BLANK_VARIATION] = _straying(energy, unshielded_rate(energy) * counts_per_rate, rough=0.5)
+    linked = np.array([name not in model.faint for name in model.decays])
+    value, sigma = np.array([model.faint.get(name, (0.0, 1.0)) for name in model.decays]).reshape(-1, 2).T
+    hinted = value > 2 * sigma
     terms = [
         Term("continuum", spline.columns, causes),
-        Term("continua", by_source * decays, trust, cause=MISMATCH, proportional=True),
+        Term("continua", (by_source * decays)[:, linked], trust, cause=MISMATCH, proportional=True),
+        Term("faint continua", by_source[:, hinted], sigma[hinted], value[hinted], MISMATCH),
     ]
-    return by_source, blank + unknown, terms
+    return by_source * linked, blank + unknown, terms
 
 
 def _straying(energy_kev: Floats, spread: Floats, rough: Floats | float = 0.3) -> Floats:
@@ -92,7 +100,9 @@ def _level(model: Model, by_bin: Floats) -> Floats:
 def _source_modes(model: Model) -> Floats:
     lines = model.lines
     weights = (lines.source == np.arange(len(model.decays))[:, None]) * lines.per_decay * lines.energy_kev**1.5
-    return weights @ lines.modes / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    modes = weights @ lines.modes / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    modes[:, SUMMING_MODES] = 0  # summing takes counts from peaks, and not from the continuum
+    return modes
 
 
 def of_unexplained(model: Model) -> Floats:

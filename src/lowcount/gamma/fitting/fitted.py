@@ -117,7 +117,7 @@ class Fitted:
     def leftover(self) -> Areas:
         """The area of a further peak at each bin. Where the fit is poor, its uncertainty is that of the misfit."""
         area, sigma = self.model.peak_filter(self.residual, self.variance)
-        misfit = np.sqrt(ndimage.uniform_filter1d(np.minimum((area / sigma) ** 2, 9.0), 121))
+        misfit = np.sqrt(ndimage.uniform_filter1d(np.minimum((area / sigma) ** 2, 9.0), 121).clip(0))
         return Areas(area, sigma * np.where(sigma > 10, np.maximum(misfit / 1.2, 1.0), 1.0))
 
     def leftover_at(self, energy_kev: Floats) -> Areas:

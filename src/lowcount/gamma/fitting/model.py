@@ -84,6 +84,9 @@ class Model:
     blank: Blank | None = None
     continuum_uncertainty: float | None = None
     """How far the sources' continua are trusted. With None they are left out, and only peaks count."""
+    faint: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Sources that their peaks do not establish, with the decays and uncertainty that these give. A continuum alone
+    never speaks for a source, because too many other things make one."""
     unsettled: float = 0.0
     """How far peaks may still be from their right place and size, as a fraction. It damps the first fits."""
     misfit: Floats | float = 1.0

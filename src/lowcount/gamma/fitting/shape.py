@@ -112,6 +112,15 @@ class Shape(Record):
         tails = np.clip(constant + slope * np.clip(energy_kev[:, None] / 1000, 0, 3), -0.5, 1.5)
         return np.column_stack([1 - tails.sum(axis=1), tails])
 
+    def draw(self, energy_kev: Floats, random: np.random.Generator) -> Floats:
+        """For each energy, how many sigmas one pulse falls from it."""
+        part = (random.random(len(energy_kev))[:, None] > np.cumsum(self.shares(energy_kev)[:, :-1], axis=1)).sum(
+            axis=1
+        )
+        cumulative = _standard_shapes()[0] + np.arange(4)[:, None]
+        steps = np.interp(part + random.random(len(part)), cumulative.ravel(), np.arange(cumulative.size))
+        return (steps - part * cumulative.shape[1]) / _STEPS_PER_SIGMA + _LOWEST_SIGMAS
+
     def profiles(self, edges_kev: Floats, energy_kev: Floats, sigma_kev: Floats | None = None) -> Profiles:
         """How lines of these energies fall into the bins with these edges."""
         sigma = self.sigma_kev(energy_kev) if sigma_kev is None else sigma_kev

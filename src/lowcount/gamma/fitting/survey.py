@@ -219,7 +219,7 @@ def _near_any(energy_kev: Floats, others_kev: Floats, shape: Shape) -> Bools:
 def _pile_up(spectrum: Spectrum, model: Model) -> Floats | None:
     """The spectrum of chance sums of two pulses, where there are enough of them to see."""
     total = spectrum.counts.sum()
-    if spectrum.live_s is None or total**2 / spectrum.live_s < 1e8:
+    if spectrum.live_s is None or total**2 / spectrum.live_s < 2e6:
         return None
     edges = np.linspace(0, model.edges_kev[-1], spectrum.channels + 1)
     single = np.diff(np.interp(edges, model.shape.edges_kev, np.append(0, np.cumsum(spectrum.counts))))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from lowcount.gamma.fitting.model import Model
 from lowcount.gamma.fitting.search import significance
 from lowcount.gamma.fitting.shape import Profiles, scale_basis
 from lowcount.gamma.response.efficiencies import hats
+from lowcount.gamma.response.templates import SUMMING_MODES
 from lowcount.stats import Runs, Term
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
 
@@ -30,6 +31,7 @@ PAIR_RESOLUTION_S = 4e-7
 _TAIL_SCATTER = (0.05, 0.01, 0.02)
 _STEP_NODES_KEV = np.array([60.0, 250.0, 1500.0])
 _STEP_PER_KEV = np.array([6e-3, 1.2e-3, 2e-4])
+_USUAL_STEP = 0.7
 _STEP_KERNEL = np.cos(np.linspace(0, np.pi / 2, round(30 * BINS_PER_FWHM))) ** 2
 
 
@@ -111,25 +113,27 @@ class Linearised:
     def terms(self, with_continua: bool = True) -> tuple[list[Term], Floats | float]:
         """The terms, and the counts that no parameter scales."""
         model = self.model
+        terms = {term.name: term for term in self.peak_terms}
         if with_continua and model.continuum_uncertainty is not None:
             per_decay, offset, continuum_terms = continua.constrained(model)
+            whole = terms["efficiency"].columns + continua.efficiency_columns(model, per_decay)
+            terms["efficiency"] = replace(terms["efficiency"], columns=whole)
         else:
             per_decay, offset, continuum_terms = 0.0, 0.0, [Term("continuum", model.spline.columns)]
-        terms = [Term("sources", self.source_peaks + per_decay), *self.peak_terms, *continuum_terms]
+            terms["steps"] = replace(terms["steps"], mean=_USUAL_STEP)
         if model.pile_up is not None:
             share = model.bins.counts.sum() / model.live_s * PAIR_RESOLUTION_S
-            terms.append(Term("pile-up", model.pile_up[:, None], 2 * share, share, MISMATCH, proportional=True))
-        return terms, offset
+            terms["pile-up"] = Term("pile-up", model.pile_up[:, None], 2 * share, share, MISMATCH, proportional=True)
+        return [Term("sources", self.source_peaks + per_decay), *terms.values(), *continuum_terms], offset
 
     def _area_terms(self) -> list[Term]:
         model, lines, span = self.model, self.model.lines, self.spans[0]
         counts, area, loose = self.profiles.counts.take(span), self.area[span], self.loose_lines
         causes = {"nuclear data": lines.nuclear_uncertainty[loose], MISMATCH: lines.model_uncertainty[loose]}
         efficiency = counts @ (lines.modes * area[:, None])
-        if model.continuum_uncertainty is not None:
-            efficiency += continua.efficiency_columns(model)
-        is_total = np.arange(efficiency.shape[1]) >= efficiency.shape[1] - 2
-        modes = {"efficiency": 1.0 * ~is_total, "coincidence summing": 1.0 * is_total}
+        of_summing = np.zeros(efficiency.shape[1])
+        of_summing[SUMMING_MODES] = 1
+        modes = {"efficiency": 1 - of_summing, "coincidence summing": of_summing}
         mean = 0.0 if model.efficiency is None else -model.efficiency
         return [
             Term("lines", counts.take(loose, area), causes, proportional=True),
@@ -159,7 +163,6 @@ class Linearised:
         below = profiles.counts @ (hats(np.log(np.maximum(energy, 1)), np.log(_STEP_NODES_KEV)) * shaping[:, None])
         steps = ndimage.correlate1d(below, _STEP_KERNEL, axis=0, mode="constant", origin=-(len(_STEP_KERNEL) // 2))
         steps = (steps - below / 2) * np.diff(model.edges_kev)[:, None] * _STEP_PER_KEV
-        usual_step = 0.5 if model.continuum_uncertainty is None else 0.0
 
         strong = np.flatnonzero(z > OWN_SHAPE_SIGMAS)
         pinned = strong[(strong < free.start) | (strong >= free.stop)]
@@ -176,7 +179,7 @@ class Linearised:
         ]
         return [
             Term("shape", overall, prior.covariance, prior.parameters - shape.parameters, MISMATCH, proportional=True),
-            Term("steps", steps, 1.0, usual_step, MISMATCH, proportional=True),
+            Term("steps", steps, 1.0, cause=MISMATCH, proportional=True),
             Term("line shapes", Runs.joined(len(steps), own), 1.0, cause=MISMATCH, proportional=True),
         ]
 

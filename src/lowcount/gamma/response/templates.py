@@ -25,6 +25,8 @@ PEAK, TOTAL, X_RAYS = slice(0, len(GRID_KEV)), len(GRID_KEV), len(GRID_KEV) + 1
 SENSITIVITIES = len(GRID_KEV) + 2
 """What a line's area depends on: the log peak efficiency at each energy of the grid, the log total efficiency, and
 the total efficiency for X-rays in units of its own uncertainty."""
+SUMMING_MODES = slice(-2, None)
+"""The columns of `Templates.modes` that concern only coincidence summing."""
 
 _MERGED_KEV = 0.12
 
@@ -39,7 +41,7 @@ class Kind(IntEnum):
     SUM = 4
 
 
-_MODEL_UNCERTAINTY = np.array([0.005, 0.3, 0.5, 0.25, 0.15])
+_MODEL_UNCERTAINTY = np.array([0.005, 0.15, 0.1, 0.25, 0.15])
 """By kind. X-rays are also excited in the sample, positrons travel before they annihilate, escapes depend on the
 crystal's inside, and sums on the angles between photons."""
 
@@ -85,7 +87,7 @@ class Templates:
 
     @cached_property
     def modes(self) -> Floats:
-        """The covariance as independent unit deviations, in columns. The last two concern only summing."""
+        """The covariance as independent unit deviations, in columns."""
         scale = np.sqrt(self.covariance.diagonal()[PEAK])
         variances, vectors = np.linalg.eigh(self.covariance[PEAK, PEAK] / np.outer(scale, scale))
         kept = np.flatnonzero(variances > 2e-3)
@@ -112,8 +114,17 @@ class Templates:
         pulses = cascades.Cascades.of(name, self.response, RESOLVING_TIME_S).peaks()
         summed = pulses.photons_kev[:, 1] > 0
         kind = np.where(pulses.escaped_kev > 0, Kind.ESCAPE, np.where(summed, Kind.SUM, pulses.kind))
-        sensitivity = np.zeros((len(kind), SENSITIVITIES))
-        for photon in pulses.photons_kev.T:
+        sensitivity, model_uncertainty = np.zeros((len(kind), SENSITIVITIES)), _MODEL_UNCERTAINTY[kind]
+        probes_kev, gammas = pulses.photons_kev, pulses.per_decay * (kind == Kind.GAMMA)
+        if gammas.max(initial=0) > 1e-3 * pulses.per_decay.max(initial=0):
+            # X-rays and the annihilation line are fitted, but kept from measuring the nuclide or bending the curve.
+            x_ray = np.isin(probes_kev, [line.energy_kev for line in nuclide(name).lines if line.kind == "xray"])
+            model_uncertainty = np.where(
+                x_ray.any(axis=1), 1.5, np.where(kind == Kind.ANNIHILATION, 0.5, model_uncertainty)
+            )
+            probes_kev = probes_kev * ~x_ray
+            probes_kev[~probes_kev.any(axis=1), 0] = pulses.energy_kev[np.argmax(gammas)]
+        for photon in probes_kev.T:
             sensitivity[photon > 0, PEAK] += hats(np.log(photon[photon > 0]), np.log(GRID_KEV))
         sensitivity[:, TOTAL], sensitivity[:, X_RAYS] = np.log(pulses.per_decay / pulses.alone), pulses.x_ray_loss
 
@@ -145,7 +156,7 @@ class Templates:
             energy_uncertainty_kev=energy,
             broadening_kev=np.where(doppler, DOPPLER_SIGMA_KEV, natural_width),
             nuclear_uncertainty=intensity,
-            model_uncertainty=np.bincount(group, _MODEL_UNCERTAINTY[kind] * share),
+            model_uncertainty=np.bincount(group, model_uncertainty * share),
             summing_factor=np.divide(area, direct, out=np.ones_like(area), where=direct > 0),
             sensitivity=merged,
         )
