@@ -34,6 +34,7 @@ def clusters(
     setup: SetupFile = None,
     calibration: CalibrationFile = None,
     classifier: ClassifierName = None,
+    model: ModelFile = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", "--csv", help="Write the table as CSV.")] = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -44,7 +45,13 @@ def clusters(
 
     with threads(workers) as executor, progress("Frames") as report:
         answer = tritium.clusters(
-            frames, setup=setup, calibration=calibration, classifier=classifier, executor=executor, progress=report
+            frames,
+            setup=setup,
+            calibration=calibration,
+            classifier=classifier,
+            model=model,
+            executor=executor,
+            progress=report,
         )
     if output:
         answer.write_csv(output)
@@ -84,6 +91,9 @@ def assay(
     setup: SetupFile = None,
     calibration: CalibrationFile = None,
     classifier: ClassifierName = None,
+    model: ModelFile = None,
+    air: Annotated[bool, typer.Option("--air", help="Also in pCi/m3, for water made from the air's H2.")] = False,
+    hydrogen_ug_m3: Hydrogen = None,
     alpha: options.Alpha = 0.05,
     beta: options.Beta = 0.05,
     coverage_factor: options.CoverageFactor = options.COVERAGE_95,
@@ -102,6 +112,9 @@ def assay(
             setup=setup,
             calibration=calibration,
             classifier=classifier,
+            model=model,
+            air=air,
+            hydrogen_ug_m3=hydrogen_ug_m3,
             confidence=stats.Confidence(alpha, beta, coverage_factor),
             executor=executor,
             progress=report,

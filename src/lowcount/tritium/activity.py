@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
-from lowcount.core.display import Table, rounded
+from lowcount.core.display import Table, rounded, with_uncertainty
 from lowcount.core.files import PathLike
 from lowcount.core.parallel import Progress
-from lowcount.stats import Assay, Confidence
+from lowcount.stats import Assay, Confidence, Result
+from lowcount.stats.result import results_table
 from lowcount.tritium import classifiers
+from lowcount.tritium.air import AIR_UNIT, HYDROGEN_UG_M3, mbq_ul_per_pci_m3
 from lowcount.tritium.calibration import Calibration, as_calibration
 from lowcount.tritium.counting import count_candidates
 from lowcount.tritium.frames import Frames, list_frames
@@ -23,32 +26,41 @@ from lowcount.tritium.survey import Amplifier, Survey, amplifier_table, provenan
 class TritiumAssay(Assay):
     """One result for all of the sample's frames, with what it was computed from."""
 
+    conversions: tuple[Result, ...]
+    """The same result in Bq/L, and in pCi per cubic metre of air if that was asked for."""
     measurement: Measurement
     amplifiers: tuple[Amplifier, ...]
 
     def tables(self) -> Sequence[Table]:
-        m, result = self.measurement, self.results[0]
+        answer = results_table([*self.results, *self.conversions])
+        answer = replace(answer, rows=[[cell.replace("- +/- -", "-") for cell in row] for row in answer.rows])
+        return [answer, Table("Measurement", ("", ""), self._measurement_rows()), amplifier_table(self.amplifiers)]
+
+    def write_csv(self, path: PathLike) -> None:
+        """Write the result in mBq/ul, and a second row for air if that was asked for."""
+        in_air = [result for result in self.conversions if result.unit == AIR_UNIT]
+        Assay((*self.results, *in_air), self.provenance).write_csv(path)
+
+    def _measurement_rows(self) -> list[tuple[str, str]]:
+        m = self.measurement
         setup: Setup = self.provenance.settings["setup"]
         blank = f"{m.blank_counts} counts in {rounded(m.blank_exposure_cm2_h)} live cm2 h"
+        width = with_uncertainty(m.surface_width_px, m.surface_width_px * m.surface_width_uncertainty)
         layers = f"{setup.sample.ice_um:g} um of ice, {setup.sensor.dead_layer_nm:g} nm dead layer"
-        rows = [
+        budget = ", ".join(f"{cause} {rounded(part, part)}" for cause, part in self.results[0].budget.items())
+        return [
             ("Sample", f"{m.sample_counts} counts in {rounded(m.sample_exposure_cm2_h)} live cm2 h"),
-            ("Blank", blank if m.blank_exposure_cm2_h else "none"),
-            (
-                "Sensor",
-                f"{setup.sensor.pixel_um:g} um pixels, {m.noise_e:.3g} e- noise, {m.surface_width_px:.3f} px width",
-            ),
-            ("Classifier", f"{m.classifier}, from {m.built_from}; score at least {m.score_cut:.2f}"),
+            ("Blank", f"{blank}; its rate taken {m.background_ratio:.2f} times" if m.blank_exposure_cm2_h else "none"),
+            ("Sensor", f"{setup.sensor.pixel_um:g} um pixels, {m.noise_e:.3g} e- noise, {width} px width"),
+            ("Classifier", f"{m.classifier}, from {m.built_from}"),
             ("Efficiency", f"{m.efficiency:.3f} (simulated)"),
             ("Deposition", f"{rounded(m.deposition_per_cm2_h)} per cm2 h for 1 {UNIT} (simulated: {layers})"),
             (
-                "Uncertainty",
-                ", ".join(f"{cause} {rounded(part, part)}" for cause, part in result.budget.items()) or "-",
+                "Pile-up",
+                f"{m.pile_up_loss:.1%} corrected for; linear up to {rounded(m.linear_range_end_mbq_ul)} {UNIT}",
             ),
+            (f"Uncertainty ({UNIT})", budget or "-"),
         ]
-        (answer,) = super().tables()
-        answer = replace(answer, rows=[[cell.replace("- +/- -", "-") for cell in row] for row in answer.rows])
-        return [answer, Table("Measurement", ("", ""), rows), amplifier_table(self.amplifiers)]
 
 
 def assay(
@@ -58,6 +70,9 @@ def assay(
     setup: Setup | PathLike | None = None,
     calibration: Calibration | PathLike | None = None,
     classifier: str | None = None,
+    model: PathLike | None = None,
+    air: bool = False,
+    hydrogen_ug_m3: float | None = None,
     confidence: Confidence | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -66,16 +81,32 @@ def assay(
 
     `frames` and `blank` are files, folders, Frames or arrays; all frames belong to one sample. The blank may differ in
     exposure, noise and amplifiers. Without one, the result is an upper limit and nothing is detected.
+    `model` is a file from `train`. With `air` or `hydrogen_ug_m3`, the result is also given for the air whose hydrogen
+    the water was made from.
     """
-    known, build = as_calibration(calibration), classifiers.builder(classifier)
+    known, build = as_calibration(calibration), classifiers.builder(classifier, model)
     settings = as_setup(setup, known.sensor if known else None)
     confidence = confidence or Confidence()
+    hydrogen_ug_m3 = HYDROGEN_UG_M3 if air and hydrogen_ug_m3 is None else hydrogen_ug_m3
+    units = {"Bq/L": 1000.0} | ({} if hydrogen_ug_m3 is None else {AIR_UNIT: 1 / mbq_ul_per_pci_m3(hydrogen_ug_m3)})
+
     surveys = _survey_both(frames, blank, settings, known, executor, progress)
     count = count_candidates(surveys[0].readings, surveys[1].readings, settings)
-    result, measurement = Method.build(count, settings, known, build, executor).apply(count, confidence)
-    used = {"classifier": measurement.classifier, "setup": settings, **asdict(confidence)}
-    record = provenance(surveys, [setup, calibration], used)
-    return TritiumAssay((result,), record, measurement, tuple(map(Amplifier.of, count.readings)))
+    method = Method.build(count, settings, known, build, executor)
+    result, measurement = method.apply(method.observe(count, executor), confidence)
+    used = {"classifier": measurement.classifier, "setup": settings, "hydrogen_ug_m3": hydrogen_ug_m3}
+    return TritiumAssay(
+        results=(result,),
+        provenance=provenance(surveys, [setup, calibration, model], {**used, **asdict(confidence)}),
+        conversions=tuple(_converted(result, unit, factor) for unit, factor in units.items()),
+        measurement=measurement,
+        amplifiers=tuple(map(Amplifier.of, count.readings)),
+    )
+
+
+def _converted(result: Result, unit: str, factor: float) -> Result:
+    numbers: dict[str, Any] = {name: value * factor for name, value in vars(result).items() if isinstance(value, float)}
+    return replace(result, unit=unit, budget={cause: part * factor for cause, part in result.budget.items()}, **numbers)
 
 
 def _survey_both(

@@ -6,6 +6,7 @@ import math
 
 from lowcount.core.errors import BadValueError
 
+AIR_UNIT = "pCi/m3"
 HYDROGEN_UG_M3 = 38.7
 """The H2 in a standard cubic metre that the paper's conversion implies. Its 84 g is the density of the pure gas."""
 _MBQ_PER_PCI = 37.0

@@ -33,7 +33,8 @@ from lowcount.tritium.source_gain import (
     gain_from_spectrum,
 )
 from lowcount.tritium.survey import provenance, survey_frames
-from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_law, fit_scale, like_the_rest
+from lowcount.tritium.width_scale import fit_scale
+from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_law, like_the_rest
 
 _SOURCES = {"fe55": "fe55", "55fe": "fe55", "tritium": "tritium", "h3": "tritium", "3h": "tritium"}
 _MIN_SURFACE_SHARE = 0.5
@@ -138,9 +139,10 @@ def _gain(readings: Sequence[Reading], clusters: Clusters, source: str, setup: S
 
 
 def _surface_widths(clusters: Clusters, source: str, setup: Setup) -> tuple[WidthLaw | None, int]:
-    widths, predicted = Widths.of(clusters), WidthLaw.of(setup.sensor)
-    scale = fit_scale(widths, predicted, prior_uncertainty=0.5)
-    law, events = fit_law(widths, predicted, scale, fit_slope=source == "tritium")
+    widths = Widths.of(clusters)
+    law = widths.stretched(WidthLaw.of(setup.sensor))
+    scale = fit_scale([(widths, law)], prior_uncertainty=0.5)
+    law, events = fit_law(widths, law.scaled(scale.factor, scale.factor), scale.scatter, fit_slope=source == "tritium")
     if scale.surface_share < _MIN_SURFACE_SHARE or events < MIN_LINE_EVENTS:
         return None, 0
     if source == "fe55":  # its X-rays stop a little below the surface, and so spread a little less

@@ -66,13 +66,8 @@ class Calibration(Displayed, Stored):
 
     def widths(self, hdus: Sequence[int]) -> WidthLaw | None:
         """The mean width law of these amplifiers, where any has one."""
-        laws = [(a.widths.model_dump(), a.surface_events) for a in self.amplifiers if a.hdu in hdus and a.widths]
-        if not laws:
-            return None
-        weights = [max(events, 1) for _, events in laws]
-        return WidthLaw(
-            **{key: float(np.average([law[key] for law, _ in laws], weights=weights)) for key in laws[0][0]}
-        )
+        laws = [(a.widths, max(a.surface_events, 1)) for a in self.amplifiers if a.hdu in hdus and a.widths]
+        return WidthLaw.mean([law for law, _ in laws], [events for _, events in laws]) if laws else None
 
     __str__ = Displayed.__repr__
 

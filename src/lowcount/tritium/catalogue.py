@@ -18,10 +18,10 @@ from lowcount.core.provenance import Provenance
 from lowcount.core.spreadsheet import write_csv
 from lowcount.tritium import classifiers
 from lowcount.tritium.calibration import Calibration, as_calibration
-from lowcount.tritium.classifiers.interface import Classifier
 from lowcount.tritium.faults import grouped
 from lowcount.tritium.frames import Frames, Pixels, list_frames
 from lowcount.tritium.reduction import PLAUSIBLE_NOISE_E, Reading
+from lowcount.tritium.selection import Selection
 from lowcount.tritium.setup import Setup, as_setup
 from lowcount.tritium.shapes import fit_shapes
 from lowcount.tritium.silicon import KEV_PER_ELECTRON
@@ -84,6 +84,7 @@ def clusters(
     setup: Setup | PathLike | None = None,
     calibration: Calibration | PathLike | None = None,
     classifier: str | None = None,
+    model: PathLike | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Catalogue:
@@ -91,24 +92,23 @@ def clusters(
 
     Without a gain there are no energies or scores, and charges are in ADU only.
     """
-    known, build = as_calibration(calibration), classifiers.builder(classifier)
+    known, build = as_calibration(calibration), classifiers.builder(classifier, model)
     settings = as_setup(setup, known.sensor if known else None)
     survey = survey_frames(list_frames(frames), settings.readout, known, executor, progress)
 
     scorable = [r for r in survey.readings if len(r.clusters) and not r.binned and _is_plausible(r.noise_e)]
     quietest = min((reading.noise_e for reading in scorable), default=1.0)
-    scorers: dict[Reading, Classifier] = {}
+    scorers: dict[Reading, Selection] = {}
     for alike in grouped(scorable, lambda r: (r.smeared, int(np.log(r.noise_e / quietest) / np.log(_NOISE_STEP)))):
-        conditions, _ = tune(alike, float(np.median([reading.noise_e for reading in alike])), settings, known)
-        scorers |= dict.fromkeys(alike, build(conditions))
+        tuning = tune(alike, float(np.median([reading.noise_e for reading in alike])), settings, known)
+        scorers |= dict.fromkeys(alike, Selection.build(build, tuning))
 
     parts = list(ordered_map(_columns, ((reading, scorers.get(reading)) for reading in survey.readings), executor))
+    names = (selection.classifier.name for selection in scorers.values())
     return Catalogue(
         tuple(map(Amplifier.of, survey.readings)),
         {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
-        provenance(
-            [survey], [setup, calibration], {"classifier": classifier or classifiers.DEFAULT, "setup": settings}
-        ),
+        provenance([survey], [setup, calibration, model], {"classifier": next(names, None), "setup": settings}),
         survey.readings,
     )
 
@@ -117,8 +117,8 @@ def _is_plausible(noise_e: float) -> bool:
     return PLAUSIBLE_NOISE_E[0] < noise_e < PLAUSIBLE_NOISE_E[1]
 
 
-def _columns(job: tuple[Reading, Classifier | None]) -> dict[str, NDArray[Any]]:
-    reading, classifier = job
+def _columns(job: tuple[Reading, Selection | None]) -> dict[str, NDArray[Any]]:
+    reading, selection = job
     found, compact = reading.clusters, reading.clusters.compact
     shapes = fit_shapes(found[compact], reading.gain_adu_per_e)
     charge, sigma_x, sigma_y = found.total_charge.copy(), found.rms_x.copy(), found.rms_y.copy()
@@ -126,11 +126,11 @@ def _columns(job: tuple[Reading, Classifier | None]) -> dict[str, NDArray[Any]]:
     charge[compact] = np.where(shapes.chi_square < _MAX_FIT_CHI_SQUARE, shapes.charge, charge[compact])
 
     score = np.full(len(found), np.nan, np.float32)
-    if classifier:
+    if selection:
         electrons = reading.electrons()
         candidates = electrons.candidates()
         score[found.isolated | ~compact] = 0.0
-        score[candidates] = classifier.score(electrons[candidates])
+        score[candidates] = selection.score(electrons[candidates], reading.hdu)
     return {
         "source": np.full(len(found), reading.source, object),
         "hdu": np.full(len(found), reading.hdu, np.int32),

@@ -1,54 +1,121 @@
-"""What the analyst must know about an assay before signing it."""
+"""Whether an excess is tritium, and what else the analyst must know before signing it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from lowcount.core.arrays import Floats
-from lowcount.tritium.classifiers.interface import Conditions
-from lowcount.tritium.clustering import Clusters
+from lowcount.core.arrays import Floats, Ints
+from lowcount.stats import Term, fit_poisson
 from lowcount.tritium.counting import Count
 from lowcount.tritium.faults import grouped
-from lowcount.tritium.silicon import KEV_PER_ELECTRON
+from lowcount.tritium.score_fit import ScoreFit
+from lowcount.tritium.selection import Tally
+from lowcount.tritium.templates import Templates
+from lowcount.tritium.tuning import Tuning
 
-_CHANCE = 1e-3
-_MIN_CLEAR_SHARE = 0.5
-_MAX_WIDTH_CHANGE = 0.05
+_MAX_WIDTH_CHANGE = 0.02
 _MAX_SPECTRUM_DISTANCE = 0.15
+_LINE_KEV = np.geomspace(0.5, 19, 140)
+_LINE_CHI_SQUARE = 13.0
+"""Chance reaches it somewhere in the spectrum in under 1 % of samples."""
+_SPECTRUM_TOLERANCE = 0.3
+"""Tritium's share of a narrow window may be this much above the simulated one."""
+_AMPLIFIER_TOLERANCE, _AMPLIFIER_CHANCE = 3.0, 1e-4
 
 
-def background_change(count: Count, ratio: float, conditions: Conditions) -> float:
-    """The relative change of the background from blank to sample, where it is beyond chance; otherwise 0.
+@dataclass(frozen=True)
+class Line:
+    """A narrow peak in the net spectrum, and the tritium events that it passes for."""
 
-    It shows in the events that are too narrow to come from the surface.
-    """
-    sample, blank = (_bulk_events(clusters, conditions) for clusters in (count.sample, count.blank))
-    share = ratio / (1 + ratio)
-    tail = min(special.bdtr(sample, sample + blank, share), special.bdtr(blank, sample + blank, 1 - share))
-    return sample / (ratio * max(blank, 1)) - 1 if tail < _CHANCE / 2 else 0.0
+    kev: float
+    events: float
+    uncertainty: float
 
 
-def _bulk_events(clusters: Clusters, conditions: Conditions) -> int:
-    kev = clusters.total_charge.astype(np.float64) * KEV_PER_ELECTRON
-    bright = (kev > 3) & (clusters.charge > 100 * clusters.noise)
-    return int(np.sum(bright & (clusters.rms_y < 0.6 * conditions.response.widths.at(kev)[1])))
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """The candidates that carry a fit's answer: the sample's, the blank's, and simulated tritium's."""
+
+    sample: Tally
+    blank: Tally
+    tritium: Tally
+    """In each, `score` is the number of events that the candidate stands for."""
+    ratio: float
+
+    @classmethod
+    def of(cls, sample: Tally, blank: Tally, fit: ScoreFit, templates: Templates) -> Counted:
+        """Those whose weight is at least a quarter of the largest."""
+        weights = np.append(fit.weights, 0.0)
+
+        def weighty(tally: Tally) -> Tally:
+            weight = weights[templates.bins.index(tally)]
+            return Tally(weight, tally.kev, tally.bulk, tally.hdu)[weight >= weights.max() / 4]
+
+        return cls(weighty(sample), weighty(blank), weighty(templates.simulated), fit.ratio)
+
+    @property
+    def net(self) -> float:
+        """The sample's candidates less the blank's."""
+        return len(self.sample) - self.ratio * len(self.blank)
+
+    def _below(self, kev: Floats) -> tuple[Ints, Ints, Floats]:
+        sample, blank, tritium = (np.searchsorted(np.sort(t.kev), kev) for t in (self.sample, self.blank, self.tritium))
+        return sample, blank, tritium / len(self.tritium)
+
+    def unlike_tritium(self) -> bool:
+        """Whether the net spectrum departs from the simulated one, by Kolmogorov's distance."""
+        sigma = np.sqrt(len(self.sample) + self.ratio**2 * len(self.blank))
+        if self.net <= sigma:
+            return False
+        sample, blank, shares = self._below(_LINE_KEV)
+        distance = np.abs((sample - self.ratio * blank) / self.net - shares).max()
+        return bool(distance > _MAX_SPECTRUM_DISTANCE + 1.5 * sigma / self.net)
+
+    def line(self) -> Line | None:
+        """The window of energy that holds most clearly more than tritium and the blank can explain, if one does."""
+        half_kev = 0.15 + 0.04 * _LINE_KEV
+        sample, blank, share = (
+            end - start
+            for start, end in zip(*(self._below(_LINE_KEV + way * half_kev) for way in (-1, 1)), strict=True)
+        )
+        most = np.minimum((1 + _SPECTRUM_TOLERANCE) * share + 0.002, 0.5)
+        net = sample - self.ratio * blank
+        variance = sample + self.ratio**2 * blank + 1
+        best = int(np.argmax((net - most * max(self.net, 0)) / np.sqrt(variance)))
+        if net[best] <= most[best] * max(self.net, 0):
+            return None
+
+        counts = np.array([sample[best], len(self.sample) - sample[best], blank[best], len(self.blank) - blank[best]])
+        terms = [
+            Term("tritium", np.array([[most[best]], [1 - most[best]], [0], [0]])),
+            Term("background", np.vstack([np.eye(2), np.eye(2) / self.ratio])),
+        ]
+        if fit_poisson(counts.astype(np.float64), terms).chi_square < _LINE_CHI_SQUARE:
+            return None
+        inside = self.sample[np.abs(self.sample.kev - _LINE_KEV[best]) <= half_kev[best]]
+        tritium = max(self.net - net[best], 0) * share[best] / (1 - share[best])
+        uncertainty = np.hypot(np.sqrt(variance[best]), _SPECTRUM_TOLERANCE * tritium)
+        weight = float(inside.score.mean())
+        return Line(float(np.median(inside.kev)), weight * float(net[best] - tritium), weight * float(uncertainty))
+
+    def lone_amplifier(self, exposure_shares: Mapping[int, float]) -> int | None:
+        """The amplifier whose excess is far above that of the others, as no layer of ice would make it."""
+        background = min(self.ratio * len(self.blank) / max(len(self.sample), 1), 1.0)
+        for hdu, share in exposure_shares.items():
+            most = _AMPLIFIER_TOLERANCE * share / (_AMPLIFIER_TOLERANCE * share + 1 - share)
+            expected = min(background * share + (1 - background) * most, 1.0)
+            counts = int(np.sum(self.sample.hdu == hdu))
+            if counts and special.bdtrc(counts - 1, len(self.sample), expected) < _AMPLIFIER_CHANCE:
+                return hdu
+        return None
 
 
-def unlike_tritium(sample_e: Floats, blank_e: Floats, ratio: float, expected_e: Floats) -> bool:
-    """Whether the net spectrum of the counted clusters departs from the simulated one, by Kolmogorov's distance."""
-    net, sigma = len(sample_e) - ratio * len(blank_e), np.sqrt(len(sample_e) + ratio**2 * len(blank_e))
-    if net <= 3 * sigma:
-        return False
-    shares = np.linspace(0.02, 0.98, 49)
-    sample, blank = (np.searchsorted(np.sort(e), np.quantile(expected_e, shares)) for e in (sample_e, blank_e))
-    return bool(np.abs((sample - ratio * blank) / net - shares).max() > _MAX_SPECTRUM_DISTANCE + 1.5 * sigma / net)
-
-
-def frame_flags(count: Count, conditions: Conditions, width_factor: float) -> Iterator[str]:
-    """Flags about the amplifiers, the crowding and the widths."""
+def frame_flags(count: Count, tuning: Tuning) -> Iterator[str]:
+    """Flags about the amplifiers and the widths."""
     for left_out in grouped(
         (reading for reading in count.readings if reading.problem), lambda reading: reading.problem
     ):
@@ -59,8 +126,6 @@ def frame_flags(count: Count, conditions: Conditions, width_factor: float) -> It
         yield "Every amplifier is smeared, which the sensor model describes only roughly."
     if not any(len(reading.clusters) for reading in count.used):
         yield "The frames hold no events at all. Check that the sensor was working."
-    if count.clear_share < _MIN_CLEAR_SHARE:
-        yield f"Clusters cover {1 - count.clear_share:.0%} of the sensor. The live area allows for it."
-    if abs(np.log(width_factor)) > max(_MAX_WIDTH_CHANGE, 3 * conditions.width_uncertainty):
-        expected_by = "calibration" if conditions.calibration else "set-up"
-        yield f"The width of clusters is {width_factor:.2f} times the {expected_by}'s. The measured width was used."
+    if abs(np.log(tuning.factor)) > max(_MAX_WIDTH_CHANGE, 3 * tuning.conditions.width_uncertainty):
+        expected_by = "calibration" if tuning.conditions.calibration else "set-up"
+        yield f"The width of clusters is {tuning.factor:.2f} times the {expected_by}'s. The measured width was used."

@@ -23,12 +23,12 @@ _MAX_SATURATED_SHARE = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Count:
-    """Both sets of candidates in electrons, as one noise level gives them, and the exposure behind each."""
+    """The live areas of both sets, the exposure behind each, and the noise that all are raised to."""
 
     source: str
     """The sample's name."""
-    sample: Clusters
-    blank: Clusters
+    sample: Sequence[LiveArea]
+    blank: Sequence[LiveArea]
     exposure: Exposure
     """In cm2 h."""
     noise_e: float
@@ -45,7 +45,7 @@ class Count:
 
 
 def count_candidates(sample: Sequence[Reading], blank: Sequence[Reading], setup: Setup) -> Count:
-    """Choose the images that can be used, find their live area and exposure, and raise all to the highest noise."""
+    """Choose the images that can be used, find their live area and exposure, and the highest noise."""
     _refuse_copies(sample, blank)
     sample, blank = with_stated_exposure(sample, blank, setup.readout.exposure_s)
     smeared = {reading.layout for reading in [*sample, *blank] if reading.smeared}
@@ -65,8 +65,8 @@ def count_candidates(sample: Sequence[Reading], blank: Sequence[Reading], setup:
     sources = list(dict.fromkeys(reading.source for reading in sample))
     return Count(
         source=sources[0] if len(sources) == 1 else f"{sources[0]} and {len(sources) - 1} more",
-        sample=_candidates(sides[0], noise_e),
-        blank=_candidates(sides[1], noise_e),
+        sample=sides[0],
+        blank=sides[1],
         exposure=find_exposure(sides[0], sides[1], setup.sensor.pixel_um),
         noise_e=noise_e,
         area_uncertainty=area_uncertainty(used),
@@ -131,12 +131,10 @@ def _require_gain(readings: Sequence[Reading]) -> None:
         raise BadValueError(cause, mend, typical.source)
 
 
-def _candidates(areas: Sequence[LiveArea], noise_e: float) -> Clusters:
-    parts = []
-    for area in areas:
-        clusters = area.reading.electrons()
-        clusters = clusters[area.holds & clusters.compact & clusters.isolated]
-        if len(clusters) and noise_e > _SAME_NOISE * area.reading.noise_e:
-            clusters = with_noise(clusters, noise_e, generator(int.from_bytes(area.reading.fingerprint[:8])))
-        parts.append(clusters[clusters.candidates()])
-    return Clusters.join(parts)
+def candidates(area: LiveArea, noise_e: float) -> Clusters:
+    """The candidates in a live area, in electrons, as an amplifier with this noise would have found them."""
+    clusters = area.reading.electrons()
+    clusters = clusters[area.holds & clusters.compact & clusters.isolated]
+    if len(clusters) and noise_e > _SAME_NOISE * area.reading.noise_e:
+        clusters = with_noise(clusters, noise_e, generator(int.from_bytes(area.reading.fingerprint[:8])))
+    return clusters[clusters.candidates()]

@@ -1,32 +1,36 @@
-"""From counted clusters to an activity:
+"""From scored clusters to an activity:
 
-activity = (sample counts - blank counts x ratio of exposures) / (exposure x efficiency x deposition factor)
+activity = fitted tritium events / (live area x exposure x deposition factor)
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from lowcount.core.arrays import Floats
-from lowcount.stats import Confidence, Estimate, Result, net_counts
+from lowcount.core.parallel import ordered_map
+from lowcount.stats import Confidence, Estimate, Result
 from lowcount.tritium import checks, origins
 from lowcount.tritium.calibration import Calibration
-from lowcount.tritium.classifiers.interface import Classifier, Conditions
-from lowcount.tritium.counting import Count
-from lowcount.tritium.selection import Efficiency, Selection, choose_selection, find_efficiency
+from lowcount.tritium.classifiers.interface import Builder
+from lowcount.tritium.counting import Count, candidates
+from lowcount.tritium.live_area import LiveArea
+from lowcount.tritium.score_fit import Counts, ScoreFit, fit_scores
+from lowcount.tritium.selection import Selection, Tally
 from lowcount.tritium.setup import Setup
-from lowcount.tritium.tuning import tune
+from lowcount.tritium.templates import Templates
+from lowcount.tritium.tuning import Tuning, tune
 
 UNIT = "mBq/ul"
-_STATED_GAIN_UNCERTAINTY = 0.03
-_PILE_UP_UNCERTAINTY = 0.15
-"""Times the square of the covered share: what the live area leaves uncorrected in simulated frames."""
+MODEL_UNCERTAINTY = 0.05
+"""What the sensor model misses of real clusters' shapes; see docs/validation/tritium.md."""
+LINEAR_CLEAR_SHARE = 0.5
+"""The correction for pile-up is tested until tritium's clusters leave this share of the sensor clear."""
+STATED_GAIN_UNCERTAINTY = 0.03
 _NO_BLANK = "No blank was given, so this is only an upper limit: every counted cluster is taken for tritium."
+_NOT_TRITIUM = "It is not reported as tritium, and only an upper limit is given."
 
 
 @dataclass(frozen=True)
@@ -35,26 +39,55 @@ class Measurement:
 
     classifier: str
     built_from: str
-    score_cut: float
     sample_counts: int
+    """The candidates in the bins of the score that carry the answer."""
     blank_counts: int | None
     sample_exposure_cm2_h: float
     blank_exposure_cm2_h: float | None
+    background_ratio: float | None
+    """The sample's background rate over the blank's, as the fit took it."""
     efficiency: float
+    """The share of the events that deposit any energy which fall in those bins."""
     deposition_per_cm2_h: float
     """Events for 1 mBq/ul."""
     noise_e: float
     surface_width_px: float
+    surface_width_uncertainty: float
+    """Relative."""
+    pile_up_loss: float
+    """The share of the events that were lost under other clusters. The activity is corrected for it."""
+    linear_range_end_mbq_ul: float
+    """For frames as long as the sample's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """The scored candidates of sample and blank, and the exposure behind them."""
+
+    sample: Tally
+    blank: Tally
+    sample_cm2_h: float
+    blank_cm2_h: float
+    """Zero without a blank."""
+    exposure_shares: Mapping[int, float]
+    """Of the sample, by HDU."""
+    live_px: float = math.inf
+    """The sample's live pixels, summed over its frames."""
+    clear_share: float = 1.0
+    exposure_budget: Mapping[str, float] | None = None
+    """The relative uncertainties of the sample's exposure."""
+    ratio_uncertainty: float = 0.0
+    """The same for its ratio to the blank's."""
+    source: str | None = None
+    flags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """The classifier, its cut and its efficiency. It takes a second to build, and serves any count of like frames."""
+    """The classifier and its simulated templates. They take seconds to build, and serve any count of like frames."""
 
-    conditions: Conditions
-    width_factor: float
     selection: Selection
-    efficiency: Efficiency
+    templates: Templates
 
     @classmethod
     def build(
@@ -62,71 +95,146 @@ class Method:
         count: Count,
         setup: Setup,
         calibration: Calibration | None,
-        build_classifier: Callable[[Conditions], Classifier],
+        builder: Builder,
         executor: Executor | None = None,
     ) -> Method:
         """Tune the sensor model to the frames, and simulate what follows from it."""
-        conditions, width_factor = tune(count.used, count.noise_e, setup, calibration)
-        typical_background = count.exposure.best(count.exposure.sample)[0] * origins.BACKGROUND_PER_CM2_H
-        selection = choose_selection(build_classifier(conditions), conditions, typical_background)
-        efficiency = find_efficiency(selection, conditions, _gain_uncertainty(count, calibration), executor)
-        return cls(conditions, width_factor, selection, efficiency)
+        return cls.of(tune(count.used, count.noise_e, setup, calibration), builder, executor)
 
-    def apply(self, count: Count, confidence: Confidence) -> tuple[Result, Measurement]:
-        """The activity with its limits and flags."""
-        cm2_h, time_uncertainty = count.exposure.best(count.exposure.sample)
-        blank_cm2_h, _ = count.exposure.best(count.exposure.blank)
-        deposition = origins.deposition_per_cm2(self.conditions.setup)
-        sample_e, blank_e = (
-            c.charge[self.selection.accepts(c)].astype(np.float64) for c in (count.sample, count.blank)
+    @classmethod
+    def of(cls, tuning: Tuning, builder: Builder, executor: Executor | None = None) -> Method:
+        """The same for a sensor that is already tuned."""
+        selection = Selection.build(builder, tuning)
+        return cls(selection, Templates.simulate(selection, _gain_uncertainty(tuning), executor))
+
+    @property
+    def deposition_per_cm2_h(self) -> float:
+        """The events that deposit any energy, for 1 mBq/ul."""
+        return origins.deposition_per_cm2(self.selection.tuning.conditions.setup)
+
+    def observe(self, count: Count, executor: Executor | None = None) -> Observation:
+        """Score every candidate in the live areas."""
+        scoring, exposure = _Scoring(self.selection, count.noise_e), count.exposure
+        sample, blank = (Tally.join([*ordered_map(scoring, side, executor)]) for side in (count.sample, count.blank))
+        live_px = sum(area.pixels for area in count.sample)
+        shares = dict.fromkeys((area.reading.hdu for area in count.sample), 0.0)
+        for area in count.sample:
+            shares[area.reading.hdu] += area.pixels / live_px
+        cm2_h, time_uncertainty = exposure.best(exposure.sample)
+        return Observation(
+            *(sample, blank, cm2_h, exposure.best(exposure.blank)[0], shares, live_px, count.clear_share),
+            exposure_budget={"exposure time": time_uncertainty, "live area": count.area_uncertainty},
+            ratio_uncertainty=exposure.best(exposure.sample / exposure.blank)[1] if count.blank else 0.0,
+            source=count.source,
+            flags=tuple(checks.frame_flags(count, self.selection.tuning)),
         )
-        if blank_cm2_h:
-            net, flags = self._less_blank(sample_e, blank_e, count)
-        else:
-            net, flags = net_counts(len(sample_e), 0, ratio=1e-6), [_NO_BLANK]
+
+    def activity(self, events: Estimate, cm2_h: float, budget: Mapping[str, float] | None = None) -> Estimate:
+        """Fitted events as an activity, with the uncertainties of that step."""
         budget = {
-            **self.efficiency.budget,
             "deposition factor": origins.DEPOSITION_UNCERTAINTY,
-            "exposure time": time_uncertainty,
-            "live area": count.area_uncertainty,
-            "pile-up": _PILE_UP_UNCERTAINTY * (1 - count.clear_share) ** 2,
+            "sensor model": MODEL_UNCERTAINTY,
+            **(budget or {}),
         }
-        activity = net.times(1 / (cm2_h * self.efficiency.value * deposition), budget)
-        flags += checks.frame_flags(count, self.conditions, self.width_factor)
-        result = Result.of(activity, confidence, source=count.source, nuclide="H-3", unit=UNIT, flags=flags)
-        return result if blank_cm2_h else _upper_limit_only(result), Measurement(
-            classifier=self.selection.classifier.name,
-            built_from=self.selection.classifier.built_from,
-            score_cut=self.selection.cut,
-            sample_counts=len(sample_e),
-            blank_counts=len(blank_e) if blank_cm2_h else None,
-            sample_exposure_cm2_h=cm2_h,
-            blank_exposure_cm2_h=blank_cm2_h or None,
-            efficiency=self.efficiency.value,
-            deposition_per_cm2_h=deposition,
-            noise_e=count.noise_e,
-            surface_width_px=self.conditions.response.widths.y_px,
+        return events.times(1 / (cm2_h * self.deposition_per_cm2_h), budget)
+
+    def linear_range_end(self, cm2_h_per_px: float) -> float:
+        """The activity in mBq/ul at which tritium's clusters leave only LINEAR_CLEAR_SHARE of each frame clear."""
+        return -math.log(LINEAR_CLEAR_SHARE) / (self.templates.blocked_px * cm2_h_per_px * self.deposition_per_cm2_h)
+
+    def apply(self, seen: Observation, confidence: Confidence) -> tuple[Result, Measurement]:
+        """The activity with its limits and flags."""
+        bins, ratio = self.templates.bins, seen.sample_cm2_h / (seen.blank_cm2_h or seen.sample_cm2_h)
+        blank = bins.counts(seen.blank) if seen.blank_cm2_h else None
+        fit = fit_scores(Counts(bins.counts(seen.sample), blank, ratio, seen.live_px), self.templates)
+        counted = checks.Counted.of(seen.sample, seen.blank, fit, self.templates)
+        measurement = self._measurement(seen, counted, fit.ratio / ratio if seen.blank_cm2_h else None)
+
+        def result(events: Estimate, flags: list[str]) -> Result:
+            activity = self.activity(events, seen.sample_cm2_h, seen.exposure_budget)
+            if activity.value > (end := measurement.linear_range_end_mbq_ul):
+                flags = [*flags, f"The linear range ends at {end:.0f} {UNIT} for these frames. Take shorter ones."]
+            elif seen.clear_share < LINEAR_CLEAR_SHARE:
+                flags = [
+                    *flags,
+                    f"Clusters cover {1 - seen.clear_share:.0%} of the sensor. The live area allows for it.",
+                ]
+            flags = [*flags, *seen.flags]
+            return Result.of(activity, confidence, source=seen.source, nuclide="H-3", unit=UNIT, flags=flags)
+
+        if not seen.blank_cm2_h:
+            return _upper_limit_only(result(fit.events, [_NO_BLANK])), measurement
+        events, flags = _with_background_change(fit, ratio, seen.ratio_uncertainty)
+        answer = result(events, flags)
+        if not answer.detected:
+            return answer, measurement
+        line = counted.line()
+        if objection := _objection(counted, line, events.value, seen.exposure_shares):
+            return _upper_limit_only(result(events, [f"{objection} {_NOT_TRITIUM}", *flags])), measurement
+        if line:
+            flag = (
+                f"A line at {line.kev:.1f} keV made {line.events / events.value:.0%} of the excess, and was taken off."
+            )
+            answer = result(events.minus(line.events, line.uncertainty, "other line"), [flag, *flags])
+        return answer, measurement
+
+    def _measurement(self, seen: Observation, counted: checks.Counted, background_ratio: float | None) -> Measurement:
+        classifier, conditions = self.selection.classifier, self.selection.tuning.conditions
+        return Measurement(
+            classifier=classifier.name,
+            built_from=classifier.built_from,
+            sample_counts=len(counted.sample),
+            blank_counts=len(counted.blank) if seen.blank_cm2_h else None,
+            sample_exposure_cm2_h=seen.sample_cm2_h,
+            blank_exposure_cm2_h=seen.blank_cm2_h or None,
+            background_ratio=background_ratio,
+            efficiency=len(counted.tritium) / origins.reference_events("ice", conditions.setup).n_events,
+            deposition_per_cm2_h=self.deposition_per_cm2_h,
+            noise_e=conditions.response.noise_e,
+            surface_width_px=conditions.response.widths.y_px,
+            surface_width_uncertainty=conditions.width_uncertainty,
+            pile_up_loss=1 - seen.clear_share,
+            linear_range_end_mbq_ul=self.linear_range_end(seen.sample_cm2_h / seen.live_px),
         )
 
-    def _less_blank(self, sample_e: Floats, blank_e: Floats, count: Count) -> tuple[Estimate, list[str]]:
-        ratio, ratio_uncertainty = count.exposure.best(count.exposure.sample / count.exposure.blank)
-        background = ratio * len(blank_e)
-        net = net_counts(len(sample_e), len(blank_e), ratio).minus(0.0, ratio_uncertainty * background, "exposure time")
-        flags = []
-        if change := checks.background_change(count, ratio, self.conditions):
-            net = net.minus(0.0, abs(change) * background, "change of background")
-            flags.append(
-                f"The sample's background is {1 + change:.2f} times the blank's. The uncertainty allows for it."
-            )
-        if checks.unlike_tritium(sample_e, blank_e, ratio, self.efficiency.accepted_e):
-            flags.append("The net spectrum is not that of tritium. Check the gain, and look for another source.")
-        return net, flags
+
+@dataclass(frozen=True)
+class _Scoring:
+    selection: Selection
+    noise_e: float
+
+    def __call__(self, area: LiveArea) -> Tally:
+        return self.selection.tally(candidates(area, self.noise_e), area.reading.hdu)
 
 
-def _gain_uncertainty(count: Count, calibration: Calibration | None) -> float:
-    entries = [calibration.amplifier(hdu) for hdu in {reading.hdu for reading in count.used}] if calibration else []
+def _with_background_change(fit: ScoreFit, ratio: float, ratio_uncertainty: float) -> tuple[Estimate, list[str]]:
+    if fit.ratio_uncertainty is None:
+        return fit.events.minus(0.0, ratio_uncertainty * fit.background_events, "exposure time"), []
+    if abs(fit.ratio - ratio) < 3.3 * math.hypot(fit.ratio_uncertainty, ratio_uncertainty * ratio):
+        return fit.events, []
+    return fit.events, [
+        f"The sample's background is {fit.ratio / ratio:.2f} times the blank's, which was scaled to it."
+    ]
+
+
+def _objection(
+    counted: checks.Counted, line: checks.Line | None, events: float, exposure_shares: Mapping[int, float]
+) -> str | None:
+    """Why an excess cannot be taken for tritium."""
+    if line and line.events > events / 2:
+        return f"The excess is mostly a line at {line.kev:.1f} keV (Fe-55 has one at 5.9 keV)."
+    if (hdu := counted.lone_amplifier(exposure_shares)) is not None:
+        return f"The excess is mostly in HDU {hdu}; if that amplifier is faulty, leave it out of the set-up's hdus."
+    if not line and counted.unlike_tritium():
+        return "The spectrum of the excess is not that of tritium: check the gain, and look for another source."
+    return None
+
+
+def _gain_uncertainty(tuning: Tuning) -> float:
+    calibration = tuning.conditions.calibration
+    entries = [calibration.amplifier(hdu) for hdu in tuning.widths] if calibration else []
     known = [e.gain_uncertainty / e.gain_adu_per_e for e in entries if e and e.gain_uncertainty and e.gain_adu_per_e]
-    return max(known, default=_STATED_GAIN_UNCERTAINTY)
+    return max(known, default=STATED_GAIN_UNCERTAINTY)
 
 
 def _upper_limit_only(result: Result) -> Result:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -25,6 +26,7 @@ WIDENING_PER_KEV = 0.135 / 11.9
 """A cloud's own charge widens it: frames of the paper's sensor give 11.9 + 0.135 E[keV] um at the entrance surface."""
 _MAX_WIDENING_KEV = 25.0  # more energy than this lies along a track, not in one cloud
 _EVENTS_PER_BATCH = 2000
+COMPANION_REACH_PX = 4.0
 
 
 class WidthLaw(Record):
@@ -45,6 +47,13 @@ class WidthLaw(Record):
         width_px = float(diffusion_um(sensor, 0.0)) / sensor.pixel_um
         slope = WIDENING_PER_KEV * width_px
         return cls(x_px=width_px, x_px_per_kev=slope, y_px=width_px, y_px_per_kev=slope)
+
+    @classmethod
+    def mean(cls, laws: Sequence[WidthLaw], weights: Sequence[float]) -> WidthLaw:
+        """The weighted mean of several laws."""
+        return cls(
+            **{key: np.average([getattr(law, key) for law in laws], weights=weights) for key in cls.model_fields}
+        )
 
     def at(self, energy_kev: Floats) -> tuple[Floats, Floats]:
         """The widths in x and y."""
@@ -113,10 +122,11 @@ class Response:
         )
         _diffuse(images, image[event], electrons.astype(np.int64), clouds, _normal_table(), rng.integers(2**63))
 
-    def clusters(self, deposits: Deposits, seed: int = 0) -> tuple[Clusters, Ints]:
+    def clusters(self, deposits: Deposits, seed: int = 0, companions: Deposits | None = None) -> tuple[Clusters, Ints]:
         """Draw each event alone, with noise, and search it as a frame is searched.
 
         Returns the clusters in electrons, and each one's event. An event may give none, or several.
+        With as many `companions`, each event gets one, anywhere within COMPANION_REACH_PX of it in x and y.
         """
         widest = max(float(width[0]) for width in self.widths.at(np.array([_MAX_WIDENING_KEV])))
         side = STAMP_PX + 2 * math.ceil(3 * widest)
@@ -126,6 +136,10 @@ class Response:
             tiles = rng.standard_normal((batch.n_events, side, side), np.float32) * np.float32(self.noise_e)
             centres = (side - 1) / 2 + rng.random((batch.n_events, 2)) - 0.5
             self.draw(batch, tiles, np.arange(batch.n_events), centres - self.brightest_px(batch), rng)
+            if companions:
+                batch = _events(companions, first, first + _EVENTS_PER_BATCH)
+                centres += rng.uniform(-COMPANION_REACH_PX, COMPANION_REACH_PX, centres.shape)
+                self.draw(batch, tiles, np.arange(batch.n_events), centres - self.brightest_px(batch), rng)
             found, tile = clusters_in_tiles(tiles, self.noise_e)
             parts.append(found)
             events.append(first + tile)

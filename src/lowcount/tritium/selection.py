@@ -1,109 +1,84 @@
-"""The cut on the score, and the share of tritium events that pass it."""
+"""Candidates, scored for the amplifier that read them and reduced to what the assay needs of each."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from concurrent.futures import Executor
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from lowcount.core.arrays import Bools, Floats, Ints
-from lowcount.core.errors import UnusableDataError
-from lowcount.core.parallel import ordered_map
-from lowcount.stats.currie import currie_mds
-from lowcount.transport.deposits import Deposits
-from lowcount.tritium import origins
-from lowcount.tritium.classifiers.interface import Classifier, Conditions
+from lowcount.tritium.classifiers.interface import Builder, Classifier
+from lowcount.tritium.classifiers.likelihood import Likelihood
 from lowcount.tritium.clustering import Clusters
-from lowcount.tritium.response import Response
 from lowcount.tritium.silicon import KEV_PER_ELECTRON
+from lowcount.tritium.tuning import Tuning
 
 MIN_KEV = 0.3
 """Below this, hot pixels and dark charge make clusters that a blank of another exposure would not match."""
-MODEL_UNCERTAINTY = 0.05
-"""What the sensor model misses of real clusters' shapes; see docs/validation/tritium.md."""
+NEVER_COUNTED = -1.0
 _PILE_UP_WIDTH = 1.08
-_LIMIT_GIVEN_UP = 1.05
-_MIN_EFFICIENCY = 0.02
-_EVENTS_FOR_WIDTHS = 6000
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Accepts the candidates whose score reaches the cut."""
-
-    classifier: Classifier
-    conditions: Conditions
-    cut: float
-
-    def accepts(self, candidates: Clusters) -> Bools:
-        """Which candidates are counted as tritium."""
-        return _scores(self.classifier, self.conditions, candidates) >= self.cut
+_BULK_WIDTH, _BULK_KEV, _BULK_SIGMAS = 0.85, 1.0, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Efficiency:
-    """The share of the events that deposit any energy which are counted, with its relative uncertainties."""
+class Tally:
+    """Arrays with one entry for each candidate."""
 
-    value: float
-    budget: Mapping[str, float]
-    accepted_e: Floats
-    """The charge above threshold of the simulated events that were counted."""
+    score: Floats
+    """NEVER_COUNTED for bulk events, for the faintest, and for those so wide that they are two events in one."""
+    kev: Floats
+    bulk: Bools
+    """Too narrow to come from the surface, yet wider than a fault of the readout. These show the background's rate."""
+    hdu: Ints
 
+    def __len__(self) -> int:
+        return len(self.score)
 
-def choose_selection(classifier: Classifier, conditions: Conditions, background_events: float) -> Selection:
-    """The loosest cut whose detection limit is within 5 % of the best, as a looser one leans less on the model.
+    def __getitem__(self, which: Bools | Ints) -> Tally:
+        return Tally(*(getattr(self, field.name)[which] for field in fields(self)))
 
-    It is chosen on simulated clusters, so the sample's own fluctuations cannot steer it.
-    """
-    tritium, background = (
-        np.sort(_scores(classifier, conditions, c)) for c in (conditions.tritium, conditions.background)
-    )
-    if not (tritium >= 0).any():
-        raise UnusableDataError("tritium would not show above this noise", "Check the gain and the sensor's set-up")
-    cuts = np.quantile(tritium[tritium >= 0], np.linspace(0.02, 0.9, 45))
-    tpr, fpr = (1 - np.searchsorted(scores, cuts) / max(len(scores), 1) for scores in (tritium, background))
-    limits = currie_mds(background_events * fpr) / tpr  # arXiv:2508.00532, Eq. 2
-    return Selection(classifier, conditions, float(cuts[np.argmax(limits <= _LIMIT_GIVEN_UP * limits.min())]))
+    @classmethod
+    def join(cls, parts: Sequence[Tally]) -> Tally:
+        """Several tallies as one."""
+        parts = parts or [cls(np.empty(0), np.empty(0), np.empty(0, np.bool_), np.empty(0, np.int64))]
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
-def find_efficiency(
-    selection: Selection, conditions: Conditions, gain_uncertainty: float, executor: Executor | None = None
-) -> Efficiency:
-    """Simulate tritium afresh; and part of it again at two other widths, which make a Gauss-Hermite rule."""
-    deposits = origins.reference_events("ice", conditions.setup)
-    part = deposits.select(np.arange(deposits.n_events) < _EVENTS_FOR_WIDTHS)
-    factor = float(np.exp(np.sqrt(3) * conditions.width_uncertainty))
-    jobs = [(conditions.response.wider(f), d) for f, d in ((1.0, deposits), (1 / factor, part), (factor, part))]
-    (nominal, event), (narrower, _), (wider, _) = ordered_map(_candidates, jobs, executor)
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A classifier, and the amplifiers that it was built for."""
 
-    accepted = selection.accepts(nominal)
-    share = accepted.sum() / deposits.n_events
-    if share < _MIN_EFFICIENCY:
-        mend = "Check the gain and the sensor's set-up"
-        raise UnusableDataError(f"only {share:.1%} of tritium events would be counted in these frames", mend)
-    counts = [selection.accepts(narrower).sum(), accepted[event < part.n_events].sum(), selection.accepts(wider).sum()]
-    relative, weights = np.array(counts) / counts[1], np.array([1, 4, 1]) / 6
-    mean = float(weights @ relative)
-    other_gain = selection.accepts(nominal.in_electrons(1 + gain_uncertainty)).sum()
-    budget = {
-        "cluster width": float(np.sqrt(weights @ (relative / mean - 1) ** 2)),
-        "gain": float(abs(other_gain / accepted.sum() - 1)),
-        "sensor model": float(np.sqrt(MODEL_UNCERTAINTY**2 + max(1 - share, 0) / accepted.sum())),
-    }
-    return Efficiency(float(share * mean), budget, nominal.charge[accepted].astype(np.float64))
+    classifier: Classifier
+    tuning: Tuning
 
+    @classmethod
+    def build(cls, builder: Builder, tuning: Tuning) -> Selection:
+        """Build the classifier for the mean of the amplifiers."""
+        return cls(builder(tuning.conditions), tuning)
 
-def _scores(classifier: Classifier, conditions: Conditions, candidates: Clusters) -> Floats:
-    """The classifier's scores, and -1 for clusters that are too faint, or so wide that they are two events in one."""
-    kev = candidates.total_charge.astype(np.float64) * KEV_PER_ELECTRON
-    margin = _PILE_UP_WIDTH + 2 * np.hypot(conditions.width_uncertainty, conditions.response.width_scatter)
-    widest_x, widest_y = (margin * np.sqrt(px**2 + 1 / 12) for px in conditions.response.widths.at(kev))
-    single = (candidates.rms_x < widest_x) & (candidates.rms_y < widest_y)
-    return np.where(single & (candidates.charge * KEV_PER_ELECTRON >= MIN_KEV), classifier.score(candidates), -1.0)
+    def score(self, candidates: Clusters, hdu: int) -> Floats:
+        """The classifier's scores for candidates from this amplifier."""
+        if isinstance(self.classifier, Likelihood):
+            return self.classifier.with_widths(self.tuning.widths[hdu]).score(candidates)
+        return self.classifier.score(candidates)
 
+    def tally(self, candidates: Clusters, hdu: int) -> Tally:
+        """Score the candidates that could be tritium, and mark the bulk events."""
+        kev = candidates.total_charge.astype(np.float64) * KEV_PER_ELECTRON
+        surface_x, surface_y = (np.sqrt(px**2 + 1 / 12) for px in self.tuning.widths[hdu].at(kev))
+        x, y = candidates.rms_x / surface_x, candidates.rms_y / surface_y
+        scatter = self.tuning.conditions.blurred_response.width_scatter
 
-def _candidates(job: tuple[Response, Deposits]) -> tuple[Clusters, Ints]:
-    clusters, event = job[0].clusters(job[1], seed=1)
-    return clusters[clusters.candidates()], event[clusters.candidates()]
+        bright = (kev > _BULK_KEV) & (candidates.charge > _BULK_SIGMAS * candidates.noise)
+        spread = (candidates.rms_x > 0.1) & (candidates.rms_y > 0.1)
+        bulk = (
+            bright
+            & spread
+            & (x + y < 2 * _BULK_WIDTH * np.exp(-3 * scatter) - 20 * candidates.noise / candidates.charge)
+        )
+        single = np.maximum(x, y) < _PILE_UP_WIDTH + 2 * scatter
+        scored = single & ~bulk & (candidates.charge * KEV_PER_ELECTRON >= MIN_KEV)
+        score = np.full(len(candidates), NEVER_COUNTED)
+        score[scored] = self.score(candidates[scored], hdu)
+        return Tally(score, kev, bulk, np.full(len(candidates), hdu))

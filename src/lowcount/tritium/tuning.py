@@ -2,38 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from lowcount.tritium.calibration import Calibration
 from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.clustering import Clusters
-from lowcount.tritium.faults import elongation
+from lowcount.tritium.faults import grouped
 from lowcount.tritium.reduction import Reading
 from lowcount.tritium.response import Response, WidthLaw
 from lowcount.tritium.setup import Setup
-from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_scale
+from lowcount.tritium.width_scale import fit_scale
+from lowcount.tritium.widths import MAX_CLUSTERS, Widths
 
 CALIBRATED_WIDTH_UNCERTAINTY, PREDICTED_WIDTH_UNCERTAINTY = 0.02, 0.1
 
 
-def tune(
-    readings: Sequence[Reading], noise_e: float, setup: Setup, calibration: Calibration | None
-) -> tuple[Conditions, float]:
-    """Start from the calibration's widths, or the set-up's, and let the clusters correct them.
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """The mean sensor, and each amplifier's own surface widths."""
 
-    Also returns the factor by which they did so.
-    """
-    calibrated = calibration.widths([reading.hdu for reading in readings]) if calibration else None
-    law = calibrated or WidthLaw.of(setup.sensor)
-    stride = sum(len(reading.clusters) for reading in readings) // MAX_CLUSTERS + 1
-    widths = Widths.of(Clusters.join([reading.electrons()[::stride] for reading in readings]))
-    scale = fit_scale(widths, law, CALIBRATED_WIDTH_UNCERTAINTY if calibrated else PREDICTED_WIDTH_UNCERTAINTY)
+    conditions: Conditions
+    widths: Mapping[int, WidthLaw]
+    """By HDU."""
+    factor: float = 1.0
+    """By which the clusters corrected the widths of the calibration or the set-up."""
 
-    stretch = 1.0
-    if not calibrated and elongation(readings) != 1:
-        widest = widths.log_ratio(law) > np.log(0.85 * scale.factor)
-        stretch = float(np.median(widths.x_px[widest] / widths.y_px[widest])) if widest.any() else 1.0
-    response = Response(setup.sensor, law.scaled(scale.factor * stretch, scale.factor), noise_e, scale.scatter)
-    return Conditions(setup, response, scale.uncertainty, calibration), scale.factor
+
+def tune(readings: Sequence[Reading], noise_e: float, setup: Setup, calibration: Calibration | None) -> Tuning:
+    """Start from the calibration's widths, or the set-up's, and let the clusters correct them."""
+    stride = sum(len(reading.clusters) for reading in readings) // (2 * MAX_CLUSTERS) + 1
+    measured = {
+        amplifier[0].hdu: Widths.of(Clusters.join([reading.electrons()[::stride] for reading in amplifier]))
+        for amplifier in grouped(readings, lambda reading: reading.hdu)
+    }
+    return tune_to(measured, Counter(reading.hdu for reading in readings), noise_e, setup, calibration)
+
+
+def tune_to(
+    measured: Mapping[int, Widths],
+    images: Mapping[int, int],
+    noise_e: float,
+    setup: Setup,
+    calibration: Calibration | None,
+) -> Tuning:
+    """The same from each HDU's fitted widths and number of images."""
+    calibrated = calibration.widths(list(measured)) if calibration else None
+    laws = {}
+    for hdu, widths in measured.items():
+        own = calibration.widths([hdu]) if calibration else None
+        laws[hdu] = own or widths.stretched(calibrated or WidthLaw.of(setup.sensor))
+    prior = CALIBRATED_WIDTH_UNCERTAINTY if calibrated else PREDICTED_WIDTH_UNCERTAINTY
+    scale = fit_scale([(measured[hdu], law) for hdu, law in laws.items()], prior)
+
+    laws = {hdu: law.scaled(scale.factor, scale.factor) for hdu, law in laws.items()}
+    response = Response(
+        setup.sensor, WidthLaw.mean([*laws.values()], [images[hdu] for hdu in laws]), noise_e, scale.scatter
+    )
+    return Tuning(Conditions(setup, response, scale.uncertainty, calibration), laws, scale.factor)

@@ -8,21 +8,15 @@ from functools import cached_property
 from typing import Protocol, TypeAlias
 
 import numpy as np
-from pydantic import PositiveFloat
 
 from lowcount.core.arrays import Floats
-from lowcount.core.errors import MismatchError, UnusableDataError
-from lowcount.core.files import PathLike
-from lowcount.core.storage import Record
+from lowcount.core.errors import UnusableDataError
 from lowcount.tritium import origins
 from lowcount.tritium.calibration import Calibration
 from lowcount.tritium.clustering import Clusters
-from lowcount.tritium.response import Response, WidthLaw
+from lowcount.tritium.response import Response
 from lowcount.tritium.setup import Setup
 
-MAX_WIDTH_RATIO, MAX_NOISE_RATIO = 1.05, 1.25
-"""How far the frames may be from what a model was trained for, either way."""
-_TYPICAL_KEV = np.array([6.0])
 _EXAMPLES_SEED, _MIN_EXAMPLES = 1_000_003, 200
 
 
@@ -79,29 +73,3 @@ class Conditions:
 
 
 Builder: TypeAlias = Callable[[Conditions], Classifier]
-
-
-class TrainedFor(Record):
-    """What a trained model's clusters looked like. It is stored with the model, and checked before each use."""
-
-    widths: WidthLaw
-    noise_e: PositiveFloat
-
-    @classmethod
-    def of(cls, response: Response) -> TrainedFor:
-        """The widths and noise of a sensor model."""
-        return cls(widths=response.widths, noise_e=response.noise_e)
-
-    def require_fit(self, conditions: Conditions, name: str, source: PathLike | None = None) -> None:
-        """Refuse frames whose clusters are wider, narrower, noisier or quieter than the model has seen."""
-        mend = "Use the likelihood classifier, or train a model for this sensor with `lowcount tritium train`"
-        response = conditions.response
-        if abs(np.log(response.noise_e / self.noise_e)) > np.log(MAX_NOISE_RATIO):
-            cause = f"{self.noise_e:.3g} e- of noise, but the frames have {response.noise_e:.3g} e-"
-            raise MismatchError(f"the {name} model was trained for {cause}", mend, source)
-        for axis, trained, seen in zip(
-            "xy", self.widths.at(_TYPICAL_KEV), response.widths.at(_TYPICAL_KEV), strict=True
-        ):
-            if abs(np.log(seen[0] / trained[0])) > np.log(MAX_WIDTH_RATIO) + conditions.width_uncertainty:
-                cause = f"surface events {trained[0]:.2f} pixels wide in {axis}, but the frames have {seen[0]:.2f}"
-                raise MismatchError(f"the {name} model was trained for {cause}", mend, source)
