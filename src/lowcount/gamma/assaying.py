@@ -23,6 +23,7 @@ from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.fitting.analysis import analyse
 from lowcount.gamma.fitting.blank import RADON_VARIATION
 from lowcount.gamma.fitting.survey import LOWEST_KEV, survey
+from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.formats import is_spectrum_file, read, read_blank
 from lowcount.gamma.reporting import Report, Request
 from lowcount.gamma.response.templates import Templates, uncalibrated
@@ -123,8 +124,9 @@ def _report(
     radon = calibration.radon_variation if calibration else RADON_VARIATION
     near = shape or (None if blank is None or blank.energy_coefficients else found.fitted.posterior)
     subtracted = fitted_blank(blank, near, lowest_kev, radon) if blank else None
-    analysis = analyse(found, wanted, subtracted, continua=method == "spectrum")
-    return Report(analysis, request, calibration, method, blank.source if blank else None)
+    analysis = analyse(found, wanted, subtracted)
+    whole = with_continua(analysis.fitted) if method == "spectrum" else None
+    return Report(analysis, whole, request, calibration, blank.source if blank else None)
 
 
 def _method(method: str | None, calibration: Calibration | None) -> str:

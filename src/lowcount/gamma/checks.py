@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
 def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
     """What concerns every result of a spectrum."""
     fitted, spectrum = analysis.fitted, analysis.survey.spectrum
-    doubts = [Doubt(flag) for flag in (*spectrum.flags, *analysis.survey.flags, *analysis.flags)]
+    doubts = [Doubt(flag) for flag in (*spectrum.flags, *analysis.survey.flags)]
     if dead_time(spectrum) > HIGH_DEAD_TIME:
         doubts.append(Doubt(f"The dead time is high ({dead_time(spectrum):.0%}). Count the sample further away."))
     if reduced_chi_square(fitted) > 2 or not fitted.fit.converged:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,10 @@ from lowcount.gamma.fitting.evidence import evidence_of
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.identification import candidates
 from lowcount.gamma.fitting.rate import pile_up_loss
+from lowcount.gamma.fitting.relatives import is_natural
 from lowcount.gamma.fitting.search import PEAK_SIGMAS
+from lowcount.gamma.fitting.whole import Whole
+from lowcount.gamma.remarks import remarks
 from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.results import GammaResult, LineResult, SpectrumSummary, UnexplainedPeak
@@ -28,10 +31,7 @@ from lowcount.nuclear import nuclide
 from lowcount.stats import Confidence, Estimate, Result
 from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
 
-_INSEPARABLE = -0.8
 _MOST_LINES = 60
-_WORTHWHILE = 0.15
-"""The least share of the counting time that the continuum must save to be used."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,15 @@ class Report:
     """The results of one analysed spectrum."""
 
     analysis: Analysis
+    whole: Whole | None
+    """None for the peak method."""
     request: Request
     calibration: Calibration | None
-    method: str
     background: str | None
-    _estimates: dict[str, Estimate] = field(default_factory=dict)
+
+    @property
+    def method(self) -> str:
+        return "spectrum" if self.whole else "peak"
 
     @property
     def fitted(self) -> Fitted:
@@ -63,6 +67,7 @@ class Report:
     @cached_property
     def doubts(self) -> list[checks.Doubt]:
         found = checks.of_spectrum(self.analysis, self.calibration.shape if self.calibration else None)
+        found += map(checks.Doubt, self.whole.flags if self.whole else ())
         if self.calibration and not self.calibration.points:
             found.append(checks.Doubt("The calibration has no standard, so the efficiency rests on simulation alone."))
         return found
@@ -71,7 +76,7 @@ class Report:
     def identified(self) -> list[str]:
         """The nuclides that the search found, the natural ones last."""
         names = [name for name in self.analysis.identified if name not in BACKGROUND_SOURCES]
-        return sorted(names, key=lambda name: (bool(nuclide(name).chain) or name == "K-40", name))
+        return sorted(names, key=lambda name: (is_natural(name), name))
 
     def results(self) -> list[GammaResult]:
         """A row for each nuclide that was asked for or, where none was, for each that was identified."""
@@ -107,9 +112,12 @@ class Report:
         if name not in self.fitted.model.decays:
             return self._unknown(labels, "It has no line in this spectrum's range, so it cannot be measured here.")
         doubts = self.doubts + (checks.of_nuclide(self.fitted, name) if self.calibration else [])
-        decays, flags = self._decays(name), [doubt.flag for doubt in doubts] + self._flags(name)
+        decays, flags = (
+            self._decays[name],
+            [doubt.flag for doubt in doubts] + remarks(self.analysis, self.calibration, name),
+        )
         if self.calibration is None:
-            estimate = decays.times(float(self.fitted.model.lines.per_decay[self._main_row(name)]))
+            estimate = decays.times(float(self.fitted.model.lines.per_decay[self.fitted.main_row(name)]))
         else:
             try:
                 estimate, more = self._activity(name, math.hypot(*(doubt.uncertainty for doubt in doubts)))
@@ -121,7 +129,7 @@ class Report:
             result = replace(result, flags=(*result.flags, "The blank's variability could explain it."))
 
         per_decay = estimate.counting_uncertainty / decays.counting_uncertainty
-        by_peaks, whole = self.fitted.by_peaks_alone.rough_estimates[name], self.method == "spectrum"
+        by_peaks, whole = self.fitted.rough_estimates[name], self.whole is not None
         return GammaResult(
             **vars(result),
             lines=self._lines(name, per_decay if self.calibration else None),
@@ -134,28 +142,32 @@ class Report:
         unknown = Result.unknown(flags=[*(doubt.flag for doubt in self.doubts), why], **labels)
         return GammaResult(**vars(unknown), lines=(), method=self.method, value_by_peaks=None, time_saved=None)
 
-    def _decays(self, name: str) -> Estimate:
-        """The whole spectrum's estimate, or the peaks' where they are nearly as good: they rest on less."""
-        if name not in self._estimates:
-            whole, peaks = self.fitted.rough_estimates[name], self.fitted.by_peaks_alone.rough_estimates[name]
-            gains = peaks.counting_uncertainty**2 > (1 + _WORTHWHILE) * whole.counting_uncertainty**2
-            chosen = self.fitted if gains else self.fitted.by_peaks_alone
-            self._estimates[name] = chosen.estimate(name)
-        return self._estimates[name]
+    @cached_property
+    def _decays(self) -> dict[str, Estimate]:
+        """For the nuclides that the results need: from the whole spectrum where that gains, or else from the peaks."""
+        names = [
+            name for name in self.fitted.model.decays if name in (*self.identified, *(self.request.nuclides or ()))
+        ]
+        if not (self.whole and self.whole.fitted):
+            return self.fitted.estimates(names)
+        gaining = [name for name in names if name in self.whole.gaining]
+        return self.fitted.estimates([name for name in names if name not in gaining]) | self.whole.fitted.estimates(
+            gaining
+        )
 
-    def _main_row(self, name: str) -> int:
-        rows = self.fitted.rows_of(name)
-        return int(rows[self.fitted.model.lines.row[rows] == self.fitted.model.main_line(name)][0])
+    @cached_property
+    def _pile_up_loss(self) -> tuple[float, float]:
+        return pile_up_loss(self.fitted, self.analysis.survey.spectrum)
 
     def _mean_bq(self, name: str, doubt: float = 0.0) -> Estimate:
         spectrum, model = self.analysis.survey.spectrum, self.fitted.model
-        decays, main = self._decays(name), self._main_row(name)
+        decays, main = self._decays[name], self.fitted.main_row(name)
         # The fit's budget holds these already; the detection limit needs them as a share of any activity.
         own = math.hypot(
             *model.lines.modes[main], model.lines.nuclear_uncertainty[main], model.lines.model_uncertainty[main]
         )
         decays = replace(decays, variance=replace(decays.variance, relative=own))
-        kept, rate = pile_up_loss(self.fitted, spectrum)
+        kept, rate = self._pile_up_loss
         shared = {"nuclear data": nuclide(name).normalisation_uncertainty, "count rate": rate, MISMATCH: doubt}
         offset = self.calibration.certified_offsets.get(name, 0.0) if self.calibration else 0.0
         return decays.times(math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2})
@@ -176,58 +188,13 @@ class Report:
     def _present(self) -> dict[str, Estimate]:
         return {name: self._mean_bq(name) for name in self.identified}
 
-    @cached_property
-    def _correlations(self) -> dict[str, dict[str, float]]:
-        names, covariance = list(self.fitted.model.decays), self.fitted.fit.covariance("sources")
-        sigma = np.sqrt(covariance.diagonal())
-        return {
-            name: dict(zip(names, row, strict=True))
-            for name, row in zip(names, covariance / np.outer(sigma, sigma), strict=True)
-        }
-
-    def _alike(self, name: str) -> list[str]:
-        """The nuclides in the fit that can stand in for this one, and those outside it with the same main line."""
-        model, decays = self.fitted.model, self.fitted.rough_estimates[name]
-        main_kev = model.lines.energy_kev[self._main_row(name)]
-        alike = [other for other, correlation in self._correlations[name].items() if correlation < _INSEPARABLE]
-        alike = alike if decays.counting_uncertainty > 0.05 * decays.value else []
-        for rival in self.analysis.rivals.get(name, ()):
-            template = model.templates[rival]
-            if abs(template.energy_kev[np.argmax(template.merit)] - main_kev) < model.shape.fwhm_kev(main_kev):
-                alike.append(rival)
-        return list(dict.fromkeys(alike))
-
-    def _flags(self, name: str) -> list[str]:
-        model, flags = self.fitted.model, []
-        template, main = model.templates[name], model.main_line(name)
-        if alike := self._alike(name):
-            flags.append(f"The data cannot tell it well from {', '.join(alike)}.")
-        main_kev, peaks = template.energy_kev[main], self.fitted.model.peaks
-        near = (np.abs(peaks.energy_kev / main_kev - 1) < 0.01) & (peaks.area > self.fitted.areas[self._main_row(name)])
-        if near.any() and name not in self.analysis.identified:
-            flags.append(f"An unexplained peak lies near its main line, at {peaks.energy_kev[near][0]:.1f} keV.")
-        if template.kind[main] != Kind.GAMMA:
-            flags.append("It is measured by X-rays or the 511 keV line, which other sources also give.")
-        if self.calibration is None:
-            return flags
-        if abs(template.summing_factor[main] - 1) > 0.02:
-            how = "" if self.calibration.detector else ", by a rough estimate"
-            loss = 1 / template.summing_factor[main] - 1
-            flags.append(f"Corrected by {loss:+.0%} for coincidence summing{how}.")
-        if abs(offset := self.calibration.certified_offsets.get(name, 0.0)) > 0.02:
-            flags.append(f"Traced to its own certificate. The other standards alone would make it {offset:+.0%}.")
-        certified = [point.energy_kev for point in self.calibration.points]
-        if certified and not 0.85 * min(certified) < template.energy_kev[main] < 1.5 * max(certified):
-            flags.append("Its main line lies outside the energies of the standards.")
-        return flags
-
     def _lines(self, name: str, per_decay: float | None) -> tuple[LineResult, ...]:
-        fitted, main = self.fitted, self._main_row(name)
+        fitted, main = self.fitted, self.fitted.main_row(name)
         lines, template, rows = fitted.model.lines, fitted.model.templates[name], fitted.rows_of(name)
         visible = fitted.areas[rows] > 2.5 * fitted.linear.noise[rows]
         rows = rows[(rows == main) | (visible & (lines.kind[rows] == Kind.GAMMA))][:_MOST_LINES]
         rows = rows[fitted.model.covers(lines.energy_kev[rows], 0)]
-        area, sigma = fitted.by_peaks_alone.measured_areas(rows)
+        area, sigma = fitted.measured_areas(rows)
         return tuple(
             LineResult(
                 energy_kev=float(lines.energy_kev[row]),
@@ -240,20 +207,21 @@ class Report:
         )
 
     def _unexplained(self) -> tuple[UnexplainedPeak, ...]:
-        fitted = self.fitted.by_peaks_alone
+        fitted = self.fitted
         peaks = fitted.updated.peaks
         clear = np.flatnonzero(peaks.area > (PEAK_SIGMAS - 1) * fitted.peak_sigmas)
         if not len(clear):
             return ()
-        evidence, lines, names = evidence_of(fitted), fitted.model.lines, list(fitted.model.decays)
+        clear, lines, names = clear[np.argsort(peaks.energy_kev[clear])], fitted.model.lines, list(fitted.model.decays)
+        others = candidates(evidence_of(fitted), self.analysis.survey.catalogue, peaks.energy_kev[clear])
         found = []
-        for index in clear[np.argsort(peaks.energy_kev[clear])]:
+        for index, strangers in zip(clear, others, strict=True):
             energy = float(peaks.energy_kev[index])
             under = np.flatnonzero(
                 np.abs(lines.energy_kev - energy) < 2 * fitted.model.shape.sigma_kev(np.array(energy))
             )
             under = under[fitted.areas[under] > 0.03 * peaks.area[index]]
             own = [f"more of {names[source]}" for source in np.unique(lines.source[under])]
-            likely = (*own, *candidates(evidence, self.analysis.survey.catalogue, energy))
+            likely = (*own, *strangers)
             found.append(UnexplainedPeak(energy, float(peaks.area[index]), float(fitted.peak_sigmas[index]), likely))
         return tuple(found)

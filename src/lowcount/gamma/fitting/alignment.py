@@ -19,6 +19,7 @@ _PLACED_TO = (4e-4, 0.35)
 """How closely peaks fix a gain (relative) and an offset (keV), which sets the cost of searching more widely."""
 _CHANCE_SCORE = 2.0
 """Any scale lets some sources score a little by chance."""
+_DECISIVE = 100.0
 _TRIALS = 14
 _ANCHOR_PEAKS = 9
 
@@ -63,6 +64,8 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         index = int(np.argmax(rough)) if tried or not drifts else 0  # the expected scale always has its turn
         trial = _refined(evidence, shape, catalogue, gain[index], offset[index], drifts)
         tried.append(replace(trial, score=trial.score - cost[index]))
+        if trial.score > _DECISIVE and not anything:
+            break
         apart = np.abs(np.outer(gain - gain[index], span) + (offset - offset[index])[:, None])
         rough[(apart < 2.5 * gain[index] * shape.sigma_kev(span)).all(axis=1)] = -np.inf
     best = max(tried, key=lambda trial: trial.score)

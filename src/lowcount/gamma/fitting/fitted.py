@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,18 +14,22 @@ from lowcount.gamma.fitting.model import FreePeaks, Model
 from lowcount.gamma.fitting.search import Areas
 from lowcount.gamma.fitting.shape import TAILS, WIDTH, Shape
 from lowcount.gamma.fitting.terms import WIDTH_SCATTER, Linearised
+from lowcount.gamma.response.templates import Kind
 from lowcount.stats import Estimate, Fit, fit_poisson
 
 _IGNORED = 1e14
-_SETTLED = 0.04
+SETTLED = 0.04
 """A fit that moves no peak by more than this many sigmas, and no area by more than this share, needs no other."""
 
 
-def settle(model: Model, passes: int = 8, tolerance: float = _SETTLED) -> Fitted:
-    """Fit again about each result until the parameters that are not linear stop moving."""
+def settle(model: Model, passes: int = 8, tolerance: float = SETTLED, damped: bool = False) -> Fitted:
+    """Fit again about each result until the parameters that are not linear stop moving.
+
+    With `damped`, a fit may be the last although its strongest peaks were still given less weight.
+    """
     fitted = Fitted.of(model)
     for _ in range(passes - 1):
-        if fitted.movement < tolerance and not fitted.model.is_damped:
+        if fitted.movement < tolerance and (damped or not fitted.model.is_damped):
             break
         fitted = Fitted.of(fitted.updated)
     return fitted
@@ -39,20 +44,12 @@ class Fitted:
 
     @classmethod
     def of(cls, model: Model) -> Fitted:
-        return cls._with_terms(Linearised(model), with_continua=True)
-
-    @classmethod
-    def _with_terms(cls, linear: Linearised, with_continua: bool) -> Fitted:
-        model, (terms, offset) = linear.model, linear.terms(with_continua)
+        linear = Linearised(model)
+        terms, offset = linear.terms()
         dispersion = np.maximum(model.dispersion(model.unsettled), model.dispersion() * model.misfit)
         dispersion = np.where(model.ignored, _IGNORED, dispersion)
         settings = {"guess": model.expected, "floor": model.floor, "dispersion": dispersion}
         return cls(linear, fit_poisson(model.bins.counts, terms, offset=offset, tolerance=0.01, **settings))
-
-    @cached_property
-    def by_peaks_alone(self) -> Fitted:
-        """The same model with a free continuum."""
-        return self if self.model.continuum_uncertainty is None else self._with_terms(self.linear, with_continua=False)
 
     @property
     def model(self) -> Model:
@@ -64,9 +61,17 @@ class Fitted:
         names = list(self.model.decays)
         return dict(zip(names, self.fit.estimates("sources", range(len(names)), thresholds=False), strict=True))
 
-    def estimate(self, source: str) -> Estimate:
-        """A source's number of decays."""
-        return self.fit.estimate("sources", list(self.model.decays).index(source))
+    def estimates(self, sources: Sequence[str]) -> dict[str, Estimate]:
+        """Some sources' numbers of decays."""
+        names = list(self.model.decays)
+        return dict(zip(sources, self.fit.estimates("sources", [names.index(name) for name in sources]), strict=True))
+
+    @cached_property
+    def correlations(self) -> dict[str, dict[str, float]]:
+        """Between the sources' numbers of decays."""
+        names, covariance = list(self.model.decays), self.fit.covariance("sources")
+        rows = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+        return {name: dict(zip(names, row, strict=True)) for name, row in zip(names, rows.tolist(), strict=True)}
 
     @cached_property
     def predicted_areas(self) -> Floats:
@@ -87,10 +92,24 @@ class Fitted:
         rows = np.flatnonzero(lines.source == list(self.model.decays).index(source))
         return rows[np.argsort(-self.model.templates[source].merit[lines.row[rows]], kind="stable")]
 
+    def main_row(self, source: str) -> int:
+        """A source's main line among the peaks of `linear`."""
+        rows = self.rows_of(source)
+        return int(rows[self.model.covers(self.linear.energy_kev[rows])][0])
+
     def measured_areas(self, which: Ints) -> Areas:
         """The net counts of some lines, each as its own part of the spectrum has them, and their uncertainties."""
         extra, sigma = self.leftover_at(self.linear.energy_kev[which])
-        return Areas(self.areas[which] + extra, np.maximum(sigma, np.sqrt(self.area_covariance(which).diagonal())))
+        return Areas(self.areas[which] + extra, np.maximum(sigma, self._area_sigmas[which]))
+
+    @cached_property
+    def _area_sigmas(self) -> Floats:
+        """The uncertainty of the areas of those of the sources' lines that can be seen, or measure their source."""
+        span, sigmas = self.linear.spans[0], np.zeros(len(self.areas))
+        seen = np.flatnonzero((self.areas[span] > 2 * self.linear.noise[span]) & (self.model.lines.kind == Kind.GAMMA))
+        seen = np.union1d(seen, [self.main_row(name) for name in self.model.decays]).astype(np.int64)
+        sigmas[seen] = np.sqrt(self.area_covariance(seen).diagonal())
+        return sigmas
 
     def area_covariance(self, which: Ints) -> Floats:
         """The covariance of some of the sources' lines and the free peaks."""

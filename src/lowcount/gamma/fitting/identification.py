@@ -10,7 +10,8 @@ import numpy as np
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting.catalogue import Catalogue
-from lowcount.gamma.fitting.search import Areas, significance
+from lowcount.gamma.fitting.scoring import score_sources
+from lowcount.gamma.fitting.search import Areas
 from lowcount.gamma.response.templates import Kind, Templates
 
 _SCREENING = 0.75
@@ -80,79 +81,69 @@ def propose(
 
     With `templates`, the weak lines and the sum and escape peaks of each source are removed too.
     """
-    rows = np.flatnonzero(~np.isin(catalogue.names, list(excluded)))
-    needed = _SCREENING * catalogue.chi_square
+    rows = np.flatnonzero([name not in excluded for name in catalogue.names])
+    needed, lines = _SCREENING * catalogue.chi_square, _Lines.of(evidence, catalogue)
     proposals: list[Proposal] = []
-    scores, decays = _scores(evidence, catalogue, rows)
+    scores, decays = lines.scores(evidence, rows)
     while len(rows) and (scores := scores - needed[rows]).max() > 0:
         best = int(np.argmax(scores))
         row, name = rows[best], catalogue.names[rows[best]]
-        energy, area = catalogue.energy_kev[row], catalogue.per_decay[row] * decays[best]
-        peak = evidence.nearest(energy)
+        energy, area, peak = catalogue.energy_kev[row], catalogue.per_decay[row] * decays[best], lines.peak[row]
         matched = (peak >= 0) & (area > 0.5 * np.append(evidence.area, 0)[peak]) & (area > 0)
-        proposal = Proposal(name, float(decays[best]), float(scores[best]), (), peak[matched], energy[matched])
-        evidence = evidence.less(energy, area, area * catalogue.tolerance[row])
+        found = name, float(decays[best]), float(scores[best])
+        line_kev, spread = energy, area * catalogue.tolerance[row]
         if templates is not None:
             template = templates[name]
             other = (template.kind != Kind.GAMMA) | (np.abs(template.energy_kev[:, None] - energy).min(axis=1) > 0.6)
-            area = template.per_decay[other] * decays[best]
-            evidence = evidence.less(template.energy_kev[other], area, area * (1.0 if templates.relative else 0.4))
+            more = template.per_decay[other] * decays[best]
+            line_kev, area = np.append(energy, template.energy_kev[other]), np.append(area, more)
+            spread = np.append(
+                spread, more * np.maximum(template.model_uncertainty[other], 1.0 if templates.relative else 0.4)
+            )
+        evidence = evidence.less(line_kev, area, spread)
 
-        close = np.delete(rows, best)[np.delete(scores, best) > max(scores[best] - _RIVAL_MARGIN, 0)]
-        rows = np.delete(rows, best)[np.delete(scores, best) > -_RIVAL_MARGIN]
-        scores, decays = _scores(evidence, catalogue, rows)
-        beaten = np.intersect1d(close, rows[scores < needed[rows]])
-        proposals.append(proposal._replace(rivals=tuple(catalogue.names[row] for row in beaten)))
+        scores[best] = -np.inf
+        close, rows = scores > max(found[2] - _RIVAL_MARGIN, 0), rows[alive := scores > -_RIVAL_MARGIN]
+        scores, decays = lines.scores(evidence, rows)
+        rivals = tuple(catalogue.names[row] for row in rows[close[alive] & (scores < needed[rows])])
+        proposals.append(Proposal(*found, rivals, peak[matched], energy[matched]))
     return proposals, evidence
 
 
-def candidates(evidence: Evidence, catalogue: Catalogue, energy_kev: float) -> tuple[str, ...]:
-    """The sources with a line at this energy, of which the spectrum does not lack a stronger one; likeliest first."""
-    reach = max(float(np.interp(energy_kev, evidence.grid_kev, evidence.width_kev)), 0.4)
-    rows = np.flatnonzero(((np.abs(catalogue.energy_kev - energy_kev) < reach) & (catalogue.per_decay > 0)).any(axis=1))
-    scores, _ = _scores(evidence, catalogue, rows, anchor_kev=energy_kev)
-    order = np.argsort(catalogue.chi_square[rows] - scores)
-    return tuple(catalogue.names[row] for row in rows[order[scores[order] > -4]][:4])
+def candidates(evidence: Evidence, catalogue: Catalogue, energies_kev: Floats) -> list[tuple[str, ...]]:
+    """For each energy: the sources with a line there, and no stronger one that the spectrum lacks; likeliest first."""
+    lines, found = _Lines.of(evidence, catalogue), []
+    for energy_kev in energies_kev:
+        apart = np.abs(catalogue.energy_kev - energy_kev)
+        reach = max(float(np.interp(energy_kev, evidence.grid_kev, evidence.width_kev)), 0.4)
+        rows = np.flatnonzero(((apart < reach) & (catalogue.per_decay > 0)).any(axis=1))
+        scores, _ = lines.scores(evidence, rows, -apart[rows])
+        order = np.argsort(catalogue.chi_square[rows] - scores)
+        found.append(tuple(catalogue.names[row] for row in rows[order[scores[order] > -4]][:4]))
+    return found
 
 
-def _scores(
-    evidence: Evidence, catalogue: Catalogue, rows: Ints, anchor_kev: float | None = None
-) -> tuple[Floats, Floats]:
-    """For some sources: twice the log-likelihood that each gains over leaving its peaks unexplained, and its decays."""
-    energy, tolerance = catalogue.energy_kev[rows], catalogue.tolerance[rows]
-    grid, peak = evidence.grid_kev, evidence.nearest(energy)
-    on_peak, width = peak >= 0, np.interp(energy, grid, evidence.width_kev)
-    per_decay = catalogue.per_decay[rows] * ((energy > grid[0] + 3 * width) & (energy < grid[-1] - 3 * width))
+class _Lines(NamedTuple):
+    """The catalogue's lines, and what the spectrum shows at each, as `score_sources` takes them."""
 
-    def of_peak(column: Floats, otherwise: Floats | float) -> Floats:
-        return np.where(on_peak, np.append(column, 1.0)[peak], otherwise)
+    table: Floats
+    seen: Floats
+    peak: Ints
 
-    area = of_peak(evidence.area, np.interp(energy, grid, evidence.between.area))
-    sigma = of_peak(evidence.sigma, np.interp(energy, grid, evidence.between.sigma))
-    position = np.hypot(of_peak(evidence.position_kev, 0.5 * width), catalogue.energy_uncertainty_kev[rows])
-    misplaced = 5 * np.log1p(((of_peak(evidence.energy_kev, energy) - energy) / position) ** 2 / 4)  # Student's t
+    @classmethod
+    def of(cls, evidence: Evidence, catalogue: Catalogue) -> _Lines:
+        energy, grid = catalogue.energy_kev, evidence.grid_kev
+        area, sigma, width = (np.interp(energy, grid, column) for column in (*evidence.between, evidence.width_kev))
+        per_decay = catalogue.per_decay * ((energy > grid[0] + 3 * width) & (energy < grid[-1] - 3 * width))
+        table = np.array([energy, catalogue.energy_uncertainty_kev, per_decay, catalogue.tolerance])
+        return cls(table, np.array([area, sigma, 0.5 * width]), evidence.nearest(energy))
 
-    # A peak is evidence only up to the odds against an unknown line at that very place and of about that size.
-    # Weak peaks have many causes outside any library; one of the spectrum's strongest hardly ever has.
-    unexplained_per_kev = (np.sum(evidence.area > 4 * evidence.sigma) ** 0.7 + 1) / (grid[-1] - grid[0])
-    prominence = np.log1p(np.clip(area / (0.003 * evidence.largest_area), 0, 20)) * (energy > 45)
-    odds = -2 * np.log(2.5 * position * unexplained_per_kev * tolerance / 0.15) + 2 * prominence
-    without = np.minimum(significance(area, sigma) ** 2, np.maximum(odds, 2.0))
-
-    # Each of the best lines in turn sets the activity, and so do all together.
-    weights = per_decay / sigma**2
-    merit = per_decay / sigma if anchor_kev is None else -np.abs(energy - anchor_kev)
-    best = np.argsort(-merit, axis=1)[:, : 4 if anchor_kev is None else 1]
-    trials = np.take_along_axis(area / np.maximum(per_decay, 1e-30), best, axis=1)
-    if anchor_kev is None:
-        together = (weights * area).sum(axis=1) / np.maximum((weights * per_decay).sum(axis=1), 1e-300)
-        trials = np.column_stack([trials * np.take_along_axis(per_decay > 0, best, axis=1), together])
-    trials = np.maximum(trials, 0).T
-    predicted = trials[:, :, None] * per_decay
-    with_source = (area - predicted) ** 2 / (sigma**2 + predicted + (tolerance * predicted) ** 2)
-    gains = without - with_source - misplaced * (predicted > sigma)
-    gains = np.where(area >= predicted, np.maximum(gains, 0), np.where(area > 0, gains, np.minimum(gains, 0)))
-    repeated = on_peak & np.triu(peak[:, :, None] == peak[:, None, :], 1).any(axis=1)
-    totals = (np.where(repeated, np.minimum(gains, 0), gains) * (per_decay > 0)).sum(axis=2)  # a peak counts once
-    chosen = (np.argmax(totals, axis=0), np.arange(len(rows)))
-    return totals[chosen], trials[chosen]
+    def scores(self, evidence: Evidence, rows: Ints, anchors: Floats | None = None) -> Floats:
+        peaks = np.array([evidence.energy_kev, evidence.area, evidence.sigma, evidence.position_kev])
+        crowding = (np.sum(evidence.area > 4 * evidence.sigma) ** 0.7 + 1) / (
+            evidence.grid_kev[-1] - evidence.grid_kev[0]
+        )
+        chosen = self.table.take(rows, axis=1), self.seen.take(rows, axis=1), self.peak[rows]
+        return score_sources(
+            *chosen, peaks, crowding, evidence.largest_area, np.empty((0, 0)) if anchors is None else anchors
+        )

@@ -178,15 +178,14 @@ class Model:
         whole, real = np.empty(0, dtype=np.int64), np.empty(0)
         parts = [SourceLines(whole, whole, whole, real, real, real, real, real, real, np.empty((0, len(deviation))))]
         for index, (name, decays) in enumerate(self.decays.items()):
-            template = self.templates[name]
+            template, main = self.templates[name], self.main_line(name)
             merit = template.per_decay / self.noise(template.energy_kev) * self.covers(template.energy_kev, -2)
             best = merit[template.kind == Kind.GAMMA].max(initial=0) or merit.max()
-            row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best))
+            row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best) | (np.arange(len(merit)) == main))
             line_modes = template.sensitivity[row] @ modes
             own = np.hypot(template.model_uncertainty[row], self.templates.line_uncertainty)
             nuclear = template.nuclear_uncertainty[row]
             if self.templates.relative:  # the main line's area is the measure, and the others are tied to it
-                main = self.main_line(name)
                 line_modes -= template.sensitivity[main] @ modes
                 own, nuclear = own * (row != main), nuclear * (row != main)
             parts.append(

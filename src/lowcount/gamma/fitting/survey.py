@@ -38,6 +38,8 @@ class Survey:
     spectrum: Spectrum
     fitted: Fitted
     catalogue: Catalogue
+    seen: tuple[str, ...]
+    """The sources that spoke clearly for the scale."""
     flags: tuple[str, ...]
 
 
@@ -53,17 +55,21 @@ def survey(
     live_s = spectrum.live_s or 1.0
     library = catalogue(templates).for_count(spectrum.real_s or live_s)
     hinted = library.expecting(expected, 0.3 if certain else 0.005)
+    flags: tuple[str, ...]
     if calibrated:
-        fitted, flags = _realigned(spectrum, templates, calibrated, hinted, lowest_kev)
+        fitted, best = _realigned(spectrum, templates, calibrated, hinted, lowest_kev)
+        flags = () if best.proposals else ("No known peak confirms the energy scale, so a gain drift would go unseen.",)
     else:
-        shape, flags = _found(spectrum, templates, hinted, certain)
+        best, flags = _found(spectrum, templates, hinted, certain)
+        shape = best.shape.changed(best.shape.parameters, Shape.typical(best.shape.edges_kev).covariance)
         fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
-    return Survey(spectrum, fitted, library, flags)
+    seen = tuple(proposal.name for proposal in best.proposals if proposal.score > _CONVINCING)
+    return Survey(spectrum, fitted, library, seen, flags)
 
 
 def _found(
     spectrum: Spectrum, templates: Templates, library: Catalogue, certain: bool
-) -> tuple[Shape, tuple[str, ...]]:
+) -> tuple[alignment.Alignment, tuple[str, ...]]:
     """The scale of a spectrum that comes with no calibration."""
     stated = _stated_edges_kev(spectrum)
     usable = stated is not None and 60 < stated[-1] < 15_000
@@ -86,12 +92,12 @@ def _found(
         flags = ("No known peak confirms the file's energy scale.",)
     elif usable and not _near(best.shape, shape):
         flags = ("The file's energy scale does not fit its peaks, and was replaced.",)
-    return best.shape.changed(best.shape.parameters, Shape.typical(best.shape.edges_kev).covariance), flags
+    return best, flags
 
 
 def _realigned(
     spectrum: Spectrum, templates: Templates, calibrated: Shape, library: Catalogue, lowest_kev: float
-) -> tuple[Fitted, tuple[str, ...]]:
+) -> tuple[Fitted, alignment.Alignment]:
     """The calibration's scale, moved by the drift that the spectrum's peaks show."""
     shape = _on_channels(calibrated, spectrum).drifting()
     fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
@@ -100,18 +106,17 @@ def _realigned(
     mend = "Use the calibration of the detector and the settings that it was counted with"
     if not _explains_most(best, evidence):
         try:
-            own, _ = _found(spectrum, templates, library, certain=False)
+            own = _found(spectrum, templates, library, certain=False)[0].shape
         except UnusableDataError:
             own = shape
         if not _near(own, shape, 0.05) and (best.score < _CONVINCING or _stated_edges_kev(spectrum) is None):
             per_channel = [np.diff(scale.edges_kev).mean() for scale in (own, shape)]
             cause = "it has {:.4g} keV per channel, and the calibration {:.4g}".format(*per_channel)
             raise MismatchError(cause, mend, spectrum.source)
-    flags = () if best.proposals else ("No known peak confirms the energy scale, so a gain drift would go unseen.",)
     model = fitted.updated
     moved, expected = (_on_scale(other, best.shape) for other in (model.shape, shape))
     peaks = model.peaks._replace(energy_kev=moved.energy_kev(model.shape.channel(model.peaks.energy_kev)))
-    return Fitted.of(replace(model, shape=moved, expected_shape=expected, peaks=peaks)), flags
+    return Fitted.of(replace(model, shape=moved, expected_shape=expected, peaks=peaks)), best
 
 
 def _on_scale(shape: Shape, scale: Shape) -> Shape:
@@ -180,13 +185,13 @@ def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_k
     model = replace(model, peaks=peaks.only(~_near_any(peaks.energy_kev, pulsers, shape)), ignored=ignored)
     if np.isfinite(lowest_kev):  # only on a true scale can the edges be placed
         model = replace(model, spline=model.spline.with_knots(_compton_knots(model)))
-    fitted = settle(replace(model, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.3)
+    fitted = settle(replace(model, pile_up=_pile_up(spectrum, model)), passes=4, tolerance=0.3, damped=True)
     model = fitted.updated
     kept = model.peaks.area > 1.5 * fitted.peak_sigmas
     more = new_peaks(fitted, 1.5 * PEAK_SIGMAS)
     if kept.all() and not len(more.area):
         return fitted
-    return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.3)
+    return settle(replace(model, peaks=model.peaks.only(kept).joined(more)), passes=2, tolerance=0.3, damped=True)
 
 
 def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:

@@ -110,11 +110,11 @@ class Linearised:
         """All terms but those of the sources' amounts and of the continuum."""
         return [*self._area_terms(), *self._shape_terms(), *self._free_peak_terms(), *self._blank_terms()]
 
-    def terms(self, with_continua: bool = True) -> tuple[list[Term], Floats | float]:
+    def terms(self) -> tuple[list[Term], Floats | float]:
         """The terms, and the counts that no parameter scales."""
         model = self.model
         terms = {term.name: term for term in self.peak_terms}
-        if with_continua and model.continuum_uncertainty is not None:
+        if model.continuum_uncertainty is not None:
             per_decay, offset, continuum_terms = continua.constrained(model)
             whole = terms["efficiency"].columns + continua.efficiency_columns(model, per_decay)
             terms["efficiency"] = replace(terms["efficiency"], columns=whole)
