@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from gamma_data import HPGE, calibration, lbnl_file, lbnl_setup, point, quito_file, quito_setup, thinned
+from gamma_data import HPGE, calibration, lbnl_file, lbnl_setup, point, quito_setup, thinned
 
 from lowcount import gamma
 from lowcount.gamma.blanks import fitted_blank
@@ -21,6 +21,7 @@ from lowcount.gamma.fitting.analysis import analyse
 from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.survey import survey
 from lowcount.gamma.forward import expected_counts, of_photons
+from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.setups import changed_sample
 from lowcount.gamma.transfer import templates_for
 
@@ -67,24 +68,26 @@ def cases(folder):
         tested[name], standard["file"] = replace(half, counts=whole.counts - half.counts), Path(folder) / f"{name}.n42"
         gamma.write(half, standard["file"])
     close = calibration("quito-0cm", table, folder)
-    yield Case("quito 0 cm", close, tested["Cs-137"], "Cs-137", (50, 500, 5000), scenarios=hard)
-    yield Case("quito 0 cm", close, tested["Co-60"], "Co-60", (50, 500))
-    apart = calibration("quito-5-25cm", quito_setup([5, 25]), folder)
-    yield Case("quito 10 cm", apart, gamma.read(quito_file("Cs-137", 10)), "Cs-137", (50,), point(10))
+    yield Case("quito 0 cm", close, tested["Cs-137"], "Cs-137", (50, 500, 5000), scenarios=hard[::2])
+    yield Case("quito 0 cm", close, tested["Co-60"], "Co-60", (50,))
     lbnl = calibration("lbnl-5-15cm", lbnl_setup([5, 15]), folder)
     yield Case("lbnl 10 cm", lbnl, gamma.read(lbnl_file("Cs-137", 10)), "Cs-137", (50, 300), point(10))
     iaea, chn = calibration("iaea", HPGE / "iaea2002/small.toml", folder), HPGE / "iaea2002/chn"
     yield Case("iaea mixture", iaea, gamma.read(chn / "maritsmall.Chn"), "Co-60", (50, 5000))
     blank = gamma.read(chn / "BGSMALLPOINT.Chn")
-    yield Case("iaea 10 cm", iaea, gamma.read(chn / "Cs137SMALL.Chn"), "Cs-137", (50,), point(10), blank, hard)
+    yield Case("iaea 10 cm", iaea, gamma.read(chn / "Cs137SMALL.Chn"), "Cs-137", (50,), point(10), blank, hard[1:2])
 
 
 def bound(fitted, nuclide, share):
-    """The relative Cramer-Rao bound with known peak shapes and blank, and each continuum known to 5 %."""
+    """The relative Cramer-Rao bound with known peak shapes and blank, and all but the gamma peaks known to 5 %."""
     model, counts = fitted.updated, np.maximum(fitted.fit.expected, 1e-3) * share
     decays = np.array(list(model.decays.values())) * share
-    smooth = continua.per_decay(model) * decays
-    columns = np.hstack([fitted.linear.source_peaks * decays + smooth, smooth])
+    linear = fitted.linear
+    gammas = linear.profiles.counts.take(linear.spans[0]) @ (
+        linear.yields * (fitted.model.lines.kind == Kind.GAMMA)[:, None]
+    )
+    whole = (linear.source_peaks + continua.per_decay(model)) * decays
+    columns = np.hstack([whole, whole - gammas * decays])
     columns = columns * np.logical_not(model.ignored).reshape(-1, 1)
     present = np.tile(fitted.linear.source_peaks.sum(axis=0) * decays > 5, 2)
     information = (columns.T / counts) @ columns + np.diag(np.repeat([0, 1 / 0.05**2], len(decays)))

@@ -50,9 +50,8 @@ def templates_for(calibration: Calibration, sample: Sample | None, executor: Exe
     if key not in known:
         same = [place for place in calibration.placements if sample in (None, place.sample)]
         place = same[0] if same or sample is None else _transferred(calibration, sample, executor)
-        known[key] = Templates(
-            place.response, place.covariance, place.continuum_uncertainty, calibration.line_uncertainty
-        )
+        uncertainties = place.covariance, place.continuum_uncertainty, calibration.line_uncertainty
+        known[key] = Templates(place.response, *uncertainties, {point.nuclide for point in calibration.points})
     return known[key]
 
 

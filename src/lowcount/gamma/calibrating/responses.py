@@ -83,21 +83,22 @@ def tuned_detector(
     # Summing and scatter are judged at the measured efficiency, which is then found again.
     prior = _TUNED_PRIOR + _surface_covariance(responses[0])
     solution = regress(standards, _templates(responses), prior, None, slopes, sigmas)
-    applied = solution.corrections * (np.arange(SENSITIVITIES) < TOTAL)
-    corrected = [response.scaled(row[PEAK]) for response, row in zip(responses, applied, strict=True)]
-    learned = {
-        index: scatter.learn_scatter(own, _templates([corrected[index]], solution.covariances[index])[0])
-        for index in range(len(geometries))
-        if (own := [standard for standard in standards if standard.geometry == index])
-    }
-    scattered = [
-        part.with_scatter(learned[index][0]) if index in learned else part for index, part in enumerate(corrected)
-    ]
-    solution = regress(standards, _templates(scattered), prior, applied, slopes, sigmas)
+    learned: dict[int, tuple[Floats, float]] = {}
+
+    def measured(index: int) -> Response:
+        response = responses[index].scaled(solution.corrections[index, PEAK])
+        return response.with_scatter(learned[index][0]) if index in learned else response
+
+    for _ in range(2):
+        for index in {standard.geometry for standard in standards}:
+            own = [standard for standard in standards if standard.geometry == index]
+            learned[index] = scatter.learn_scatter(own, _templates([measured(index)], solution.covariances[index])[0])
+        applied = solution.corrections * (np.arange(SENSITIVITIES) < TOTAL)
+        solution = regress(standards, _templates([*map(measured, range(len(tuned)))]), prior, applied, slopes, sigmas)
     placements = [
         Placement(
             sample=geometry.sample,
-            response=scattered[index].scaled((solution.corrections - applied)[index, PEAK]),
+            response=measured(index),
             correction=solution.corrections[index, PEAK],
             covariance=solution.covariances[index],
             continuum_uncertainty=learned[index][1] if index in learned else scatter.UNMEASURED,

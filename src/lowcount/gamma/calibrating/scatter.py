@@ -34,11 +34,13 @@ def learn_scatter(standards: Sequence[Measured], templates: Templates) -> tuple[
     prior = np.kron(
         0.6 + 0.4 * alike(by_line, 1.0), np.outer(size, size) * (0.9 * alike(by_deposit, 0.5) + 0.1 * np.eye(len(size)))
     )
-    scatter = np.zeros(len(prior))
+    scatter = before = (
+        np.zeros(len(prior)) if templates.response.scatter is None else templates.response.scatter.ravel()
+    )
     measured, noise = (np.concatenate([getattr(block, part) for block in blocks]) for part in ("measured", "noise"))
     for _ in range(5):
         predicted, slopes = (
-            np.concatenate(part) for part in zip(*(block.at(scatter) for block in blocks), strict=True)
+            np.concatenate(part) for part in zip(*(block.at(scatter - before) for block in blocks), strict=True)
         )
         variance = noise**2 + (LEAST * predicted) ** 2
         variance *= np.maximum((measured - predicted) ** 2 / variance / 4, 1)
@@ -109,7 +111,7 @@ class _Comparison:
         self._to_coarse = np.maximum(overlap, 0) / DEPOSIT_EDGES_KEV[1]
 
     def at(self, scatter: Floats) -> tuple[Floats, Floats]:
-        """The predicted counts in the coarse bins, and their derivatives by the scatter factors."""
+        """The predicted counts in the coarse bins, and their derivatives by further log factors of scatter."""
         by_deposit = scatter_basis(SCATTER_LINES_KEV)[1]
         parts = self._parts * np.exp(scatter.reshape(len(SCATTER_LINES_KEV), -1) @ by_deposit.T)
         return self._to_coarse @ parts.sum(axis=0), np.hstack([(self._to_coarse * part) @ by_deposit for part in parts])

@@ -57,7 +57,11 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
     rough = _rough_scores(evidence, catalogue, gain, offset) - cost
     if anything:  # among so many scales, rare nuclides would fit some wrong one by chance
         catalogue = replace(catalogue, alpha=catalogue.alpha * np.where(_likely(catalogue, 0.9), 1.0, 1e-7))
-    span = evidence.energy_kev[[0, -1]] if len(evidence.energy_kev) else evidence.grid_kev[[0, -1]]
+    span = (
+        evidence.energy_kev[evidence.brightest(_ANCHOR_PEAKS)]
+        if len(evidence.brightest(1))
+        else evidence.grid_kev[[0, -1]]
+    )
     tried: list[Alignment] = []
     needed = min(0.5 * rough.max(), rough.max() - 12)
     while len(tried) < _TRIALS and rough.max() >= needed:
@@ -66,8 +70,9 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         tried.append(replace(trial, score=trial.score - cost[index]))
         if trial.score > _DECISIVE and not anything:
             break
-        apart = np.abs(np.outer(gain - gain[index], span) + (offset - offset[index])[:, None])
-        rough[(apart < 2.5 * gain[index] * shape.sigma_kev(span)).all(axis=1)] = -np.inf
+        for placed in gain[index] * span + offset[index], trial.shape.energy_kev(shape.channel(span)):
+            apart = np.abs(np.outer(gain, span) + offset[:, None] - placed)
+            rough[(apart < (2.0 if anything else 0.8) * gain[index] * shape.sigma_kev(span)).all(axis=1)] = -np.inf
     best = max(tried, key=lambda trial: trial.score)
     others = [trial.score for trial in tried if abs(trial.shape.edges_kev[-1] / best.shape.edges_kev[-1] - 1) > 0.01]
     return replace(best, margin=best.score - max(others, default=-np.inf))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Bools, Floats
 from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.model import Model
 from lowcount.gamma.forward import continuum_in, photon_continuum
@@ -15,17 +15,19 @@ from lowcount.stats import Term
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
 
 BLANK_CONTINUUM_VARIATION = 0.07
+_UNCERTIFIED = 2.5
+"""How many times less a continuum is trusted if no standard held its nuclide."""
 UNKNOWN_PEAK_VARIATION = 0.5
 """An unexplained peak may come from outside the sample, where more of its photons scatter on the way."""
 
 
-def per_decay(model: Model) -> Floats:
+def per_decay(model: Model, needed: Bools | bool = True) -> Floats:
     """Bins by sources: the continuum of one decay, at the efficiency that the source's peaks have in the model."""
-    columns = np.zeros((len(model.centres_kev), len(model.decays)))
-    for index, name in enumerate(model.decays):
-        if name not in BACKGROUND_SOURCES:
-            columns[:, index] = continuum_in(model.edges_kev, model.templates.continuum(name))
-    return columns * efficiency_factors(model)
+    columns = np.zeros((len(model.decays), len(model.centres_kev)))
+    for row, name, wanted in zip(columns, model.decays, np.broadcast_to(needed, len(columns)), strict=True):
+        if wanted and name not in BACKGROUND_SOURCES:
+            row[:] = continuum_in(model.edges_kev, model.templates.continuum(name))
+    return columns.T * efficiency_factors(model)
 
 
 def efficiency_factors(model: Model) -> Floats:
@@ -75,10 +77,11 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
         causes[BLANK_VARIATION] = _straying(energy, unshielded_rate(energy) * counts_per_rate, rough=0.5)
     linked = np.array([name not in model.faint for name in model.decays])
     value, sigma = np.array([model.faint.get(name, (0.0, 1.0)) for name in model.decays]).reshape(-1, 2).T
+    stranger = np.array([1.0 if name in model.templates.certified else _UNCERTIFIED for name in model.decays])
     hinted = value > 2 * sigma
     terms = [
         Term("continuum", spline.columns, causes),
-        Term("continua", (by_source * decays)[:, linked], trust, cause=MISMATCH, proportional=True),
+        Term("continua", (by_source * decays)[:, linked], trust * stranger[linked], cause=MISMATCH, proportional=True),
         Term("faint continua", by_source[:, hinted], sigma[hinted], value[hinted], MISMATCH),
     ]
     return by_source * linked, blank + unknown, terms

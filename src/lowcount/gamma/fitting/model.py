@@ -130,6 +130,11 @@ class Model:
         return 1 + excess / expected + flanks**2 / (expected + 20)
 
     @property
+    def is_guided(self) -> bool:
+        """Whether the shapes of the sources' continua are known."""
+        return bool(self.decays) and self.templates.response.continuum is not None
+
+    @property
     def is_damped(self) -> bool:
         """Whether `unsettled` takes real weight from any peak."""
         return self.unsettled**2 * self.expected.max() > 0.3 and self.unsettled > PEAK_SCATTER

@@ -11,11 +11,13 @@ from lowcount.gamma.fitting.catalogue import Catalogue
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.relatives import COMPANIONS, RELATIVE_ALPHA, is_natural, relatives
 from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
+from lowcount.gamma.response.templates import Kind
 from lowcount.stats import Confidence, Estimate
 from lowcount.stats.estimate import BLANK_VARIATION
 from lowcount.stats.iso11929 import characteristic_limits
 
 _PAIR_CHI_SQUARE = 14.0
+_FAULT_SIGMAS = 7.0
 
 
 def exceeds(estimate: Estimate, alpha: float) -> bool:
@@ -62,22 +64,23 @@ def refuted(fitted: Fitted, catalogue: Catalogue, wanted: Collection[str]) -> li
 
 
 def among_artefacts(fitted: Fitted, wanted: Collection[str]) -> list[str]:
-    """Faint nuclides that stand out no more than the peaks that nothing explains.
+    """Faint nuclides that stand out no more than the model's own faults may.
 
-    Beside very strong sources, small faults of the model look like peaks, and some fall on a line by chance. The
-    unexplained peaks show how large those faults are (an empirical null, as in Efron 2004).
+    Beside very strong sources, small faults look like peaks, and some fall on a line by chance. The unexplained peaks
+    show how large they are (an empirical null, as in Efron 2004). They are largest beside escape, sum and X-ray peaks.
     """
     artefacts = np.sort(fitted.fit["peaks"] / fitted.peak_sigmas)[::-1]
-    if len(artefacts) < 3:
-        return []
-    level, spared = 1.4 * min(artefacts[2], 7.0), {*wanted, *relatives(fitted.model.decays), *BACKGROUND_SOURCES}
-    return [
-        name
-        for name, estimate in fitted.rough_estimates.items()
-        if name not in spared
-        and estimate.value < level * estimate.variance.sigma(0.0)
-        and fitted.areas[fitted.main_row(name)] < 0.01 * fitted.areas.max()
-    ]
+    level = 1.4 * min(artefacts[2], _FAULT_SIGMAS) if len(artefacts) > 2 else 0.0
+    lines, areas = fitted.model.lines, fitted.areas[fitted.linear.spans[0]]
+    spared, doubtful = {*wanted, *relatives(fitted.model.decays), *BACKGROUND_SOURCES}, []
+    for name, estimate in fitted.rough_estimates.items():
+        row = fitted.main_row(name)
+        beside = np.abs(lines.energy_kev - lines.energy_kev[row]) < 3 * fitted.linear.sigma_kev[: len(areas)]
+        overshadowed = areas[beside & (lines.kind != Kind.GAMMA)].sum() > areas[row]
+        needed = (1.4 * _FAULT_SIGMAS if overshadowed else level) * estimate.variance.sigma(0.0)
+        if name not in spared and estimate.value < needed and areas[row] < 0.01 * fitted.areas.max():
+            doubtful.append(name)
+    return doubtful
 
 
 def _with_steady_blank(estimate: Estimate) -> Estimate:

@@ -110,6 +110,14 @@ class Linearised:
         """All terms but those of the sources' amounts and of the continuum."""
         return [*self._area_terms(), *self._shape_terms(), *self._free_peak_terms(), *self._blank_terms()]
 
+    @cached_property
+    def guide(self) -> Floats | float:
+        """The edges and steps that the sources' continua are known to have. The free spline is fitted on top."""
+        if not self.model.is_guided:
+            return 0.0
+        decays = np.fromiter(self.model.decays.values(), float)
+        return continua.per_decay(self.model, decays > 0) @ decays + continua.of_unexplained(self.model)
+
     def terms(self) -> tuple[list[Term], Floats | float]:
         """The terms, and the counts that no parameter scales."""
         model = self.model
@@ -119,8 +127,8 @@ class Linearised:
             whole = terms["efficiency"].columns + continua.efficiency_columns(model, per_decay)
             terms["efficiency"] = replace(terms["efficiency"], columns=whole)
         else:
-            per_decay, offset, continuum_terms = 0.0, 0.0, [Term("continuum", model.spline.columns)]
-            terms["steps"] = replace(terms["steps"], mean=_USUAL_STEP)
+            per_decay, offset, continuum_terms = 0.0, self.guide, [Term("continuum", model.spline.columns)]
+            terms["steps"] = replace(terms["steps"], mean=_USUAL_STEP * (not model.is_guided))
         if model.pile_up is not None:
             share = model.bins.counts.sum() / model.live_s * PAIR_RESOLUTION_S
             terms["pile-up"] = Term("pile-up", model.pile_up[:, None], 2 * share, share, MISMATCH, proportional=True)

@@ -65,7 +65,7 @@ def _may_gain(by_peaks: Fitted, established: list[str], trust: float) -> bool:
     ]
     if not imprecise:
         return False
-    own = continua.per_decay(model.without(set(model.decays) - set(imprecise))) * [model.decays[n] for n in imprecise]
+    own = continua.per_decay(model, np.isin(list(model.decays), imprecise)) * list(model.decays.values())
     # The share counts where the source's own counts are, so that a lone high-energy source has all of it.
     shares = np.sum(own**2 / np.maximum(model.continuum, model.floor)[:, None], axis=0) / own.sum(axis=0).clip(1e-9)
     return bool(shares.max() > 0.12)

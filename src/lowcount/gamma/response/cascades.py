@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, linalg
+from scipy import fft, linalg, ndimage
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.response.efficiencies import DEPOSIT_EDGES_KEV, ESCAPES_KEV, GRID_KEV, Response
@@ -202,6 +202,7 @@ class Cascades:
             pulses += np.float32(starts[node]) * onward[node]
             onward[node] *= np.float32(1 - self.delayed[node])
         spectrum = np.maximum(fft.irfft(pulses[0] - pulses[1]), 0).astype(float) / gain
+        spectrum = ndimage.gaussian_filter1d(spectrum, 0.5)  # no edge is sharper than the resolution
         return spectrum * (spectrum > 1e-6 * spectrum.max())
 
 

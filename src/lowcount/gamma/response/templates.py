@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, cached_property
@@ -80,6 +81,8 @@ class Templates:
     """How far the continua can be trusted, as a fraction; None if the response has none."""
     line_uncertainty: float = 0.0
     """How far single lines stray from the efficiency curve."""
+    certified: Collection[str] = ()
+    """The nuclides of the standards, whose continua were measured."""
     relative: bool = False
     """Whether the efficiency is only a guess, which can tie a nuclide's lines together but give no activity."""
     _peaks: dict[str, Template] = field(default_factory=dict)
