@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from lowcount.cli import options, physics
+from lowcount.cli import options, physics, tritium_planning
 from lowcount.cli.output import progress, show
 from lowcount.cli.tritium_options import (
+    Air,
     Background,
     CalibrationFile,
     ClassifierName,
@@ -92,7 +93,7 @@ def assay(
     calibration: CalibrationFile = None,
     classifier: ClassifierName = None,
     model: ModelFile = None,
-    air: Annotated[bool, typer.Option("--air", help="Also in pCi/m3, for water made from the air's H2.")] = False,
+    air: Air = False,
     hydrogen_ug_m3: Hydrogen = None,
     alpha: options.Alpha = 0.05,
     beta: options.Beta = 0.05,
@@ -217,4 +218,6 @@ def simulate(
     show(answer, as_json)
 
 
+app.command()(tritium_planning.plan)
+app.command()(tritium_planning.design)
 app.command("physics")(physics.command)

@@ -17,6 +17,7 @@ ClassifierName = Annotated[
 ModelFile = Annotated[Path | None, typer.Option("--model", help="A file from `tritium train`, as the classifier.")]
 FieldName = Annotated[str, typer.Option("--field", metavar="isotropic|beam", help="The photon background.")]
 Background = Annotated[float, typer.Option("--background", help="Its events below 20 keV, per cm2 and hour.")]
+Air = Annotated[bool, typer.Option("--air", help="Also in pCi/m3, for water that was made from the air's H2.")]
 Hydrogen = Annotated[
     float | None, typer.Option("--hydrogen-ug-m3", help="The H2 in the air; implies --air.  [default: 38.7]")
 ]

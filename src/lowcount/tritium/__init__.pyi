@@ -6,8 +6,12 @@ from .catalogue import Catalogue as Catalogue
 from .catalogue import clusters as clusters
 from .deposition import Deposition as Deposition
 from .deposition import efficiency as efficiency
+from .designs import Design as Design
+from .designs import design as design
 from .frames import Frame as Frame
 from .frames import read_frame as read_frame
+from .planning import Plan as Plan
+from .planning import plan as plan
 from .response import Response as Response
 from .response import WidthLaw as WidthLaw
 from .setup import Setup as Setup

@@ -13,7 +13,7 @@ from lowcount.core.parallel import Progress
 from lowcount.stats import Assay, Confidence, Result
 from lowcount.stats.result import results_table
 from lowcount.tritium import classifiers
-from lowcount.tritium.air import AIR_UNIT, HYDROGEN_UG_M3, mbq_ul_per_pci_m3
+from lowcount.tritium.air import AIR_UNIT, air_factor
 from lowcount.tritium.calibration import Calibration, as_calibration
 from lowcount.tritium.counting import count_candidates
 from lowcount.tritium.frames import Frames, list_frames
@@ -87,14 +87,14 @@ def assay(
     known, build = as_calibration(calibration), classifiers.builder(classifier, model)
     settings = as_setup(setup, known.sensor if known else None)
     confidence = confidence or Confidence()
-    hydrogen_ug_m3 = HYDROGEN_UG_M3 if air and hydrogen_ug_m3 is None else hydrogen_ug_m3
-    units = {"Bq/L": 1000.0} | ({} if hydrogen_ug_m3 is None else {AIR_UNIT: 1 / mbq_ul_per_pci_m3(hydrogen_ug_m3)})
+    to_air = air_factor(air, hydrogen_ug_m3)
+    units = {"Bq/L": 1000.0} | ({AIR_UNIT: to_air} if to_air else {})
 
     surveys = _survey_both(frames, blank, settings, known, executor, progress)
     count = count_candidates(surveys[0].readings, surveys[1].readings, settings)
     method = Method.build(count, settings, known, build, executor)
     result, measurement = method.apply(method.observe(count, executor), confidence)
-    used = {"classifier": measurement.classifier, "setup": settings, "hydrogen_ug_m3": hydrogen_ug_m3}
+    used = {"classifier": measurement.classifier, "setup": settings, "pci_m3_per_mbq_ul": to_air}
     return TritiumAssay(
         results=(result,),
         provenance=provenance(surveys, [setup, calibration, model], {**used, **asdict(confidence)}),

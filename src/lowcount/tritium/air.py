@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
-
-from lowcount.core.errors import BadValueError
+from lowcount.tritium.setup import require_positive
 
 AIR_UNIT = "pCi/m3"
 HYDROGEN_UG_M3 = 38.7
@@ -19,6 +17,12 @@ def mbq_ul_per_pci_m3(hydrogen_ug_m3: float = HYDROGEN_UG_M3) -> float:
     >>> round(mbq_ul_per_pci_m3())
     107
     """
-    if not 0 < hydrogen_ug_m3 < math.inf:
-        raise BadValueError(f"the air's hydrogen is {hydrogen_ug_m3:g} ug/m3", "Give a positive number")
+    require_positive({"air's hydrogen": hydrogen_ug_m3})
     return _MBQ_PER_PCI / (hydrogen_ug_m3 * _WATER_PER_HYDROGEN / 1000)
+
+
+def air_factor(air: bool, hydrogen_ug_m3: float | None) -> float | None:
+    """The pCi per cubic metre for 1 mBq/ul, if either argument asks for air."""
+    if hydrogen_ug_m3 is not None:
+        return 1 / mbq_ul_per_pci_m3(hydrogen_ug_m3)
+    return 1 / mbq_ul_per_pci_m3() if air else None

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lowcount.core.errors import BadValueError, InputError, TooLargeError, UnreadableFileError
 from lowcount.core.files import PathLike, expand
+from lowcount.tritium import rice
 from lowcount.tritium.headers import Keywords, Timing
 
 Pixels: TypeAlias = NDArray[np.float32]
@@ -101,7 +102,11 @@ def read_frame(path: PathLike, hdus: Sequence[int] | None = None) -> Frame:
                 cause = f"the frame has {values:,} values, and the limit is {MAX_VALUES_PER_FRAME:,}"
                 raise TooLargeError(cause, "Average its samples, or choose fewer hdus in the set-up", path)
             keywords = [Keywords(file[number].header, file[0].header) for number in numbers]
-            images = tuple(_image(n, file[n].data, keys, path) for n, keys in zip(numbers, keywords, strict=True))
+            arrays = (
+                rice.decompressed(file, n, stream) if isinstance(file[n], fits.CompImageHDU) else file[n].data
+                for n in numbers
+            )
+            images = tuple(_image(*parts, path) for parts in zip(numbers, arrays, keywords, strict=True))
             return Frame(str(path), images, next(filter(None, (keys.timing() for keys in keywords)), None))
     except (InputError, MemoryError):
         raise

@@ -138,9 +138,10 @@ class Method:
         }
         return events.times(1 / (cm2_h * self.deposition_per_cm2_h), budget)
 
-    def linear_range_end(self, cm2_h_per_px: float) -> float:
+    def linear_range_end(self, px_per_cm2_h: float) -> float:
         """The activity in mBq/ul at which tritium's clusters leave only LINEAR_CLEAR_SHARE of each frame clear."""
-        return -math.log(LINEAR_CLEAR_SHARE) / (self.templates.blocked_px * cm2_h_per_px * self.deposition_per_cm2_h)
+        events_per_px = -math.log(LINEAR_CLEAR_SHARE) / self.templates.blocked_px
+        return events_per_px * px_per_cm2_h / self.deposition_per_cm2_h
 
     def apply(self, seen: Observation, confidence: Confidence) -> tuple[Result, Measurement]:
         """The activity with its limits and flags."""
@@ -194,7 +195,7 @@ class Method:
             surface_width_px=conditions.response.widths.y_px,
             surface_width_uncertainty=conditions.width_uncertainty,
             pile_up_loss=1 - seen.clear_share,
-            linear_range_end_mbq_ul=self.linear_range_end(seen.sample_cm2_h / seen.live_px),
+            linear_range_end_mbq_ul=self.linear_range_end(seen.live_px / seen.sample_cm2_h),
         )
 
 

@@ -17,7 +17,7 @@ from lowcount.stats import Estimate, Term, fit_poisson
 from lowcount.stats.estimate import BLANK_COUNTING, COUNTING, Variance
 from lowcount.tritium.templates import Templates
 
-SHAPE_SIGMAS = 20.0
+SHAPE_SIGMAS = 10.0
 """The template's variations are fitted as if the signal were at least this many standard deviations.
 
 A fit to a weak signal would ignore them, and its efficiency would then hang on a width that is known only roughly.
@@ -64,15 +64,17 @@ def fit_scores(counts: Counts, templates: Templates) -> ScoreFit:
         sigma = np.sum(signal**2 / (variance + at_limit * signal)) ** -0.5
         at_limit = 3.29 * sigma + 2.71 / signal.sum()
 
-    def fit(events: float, strength: float) -> ScoreFit:
-        shape = templates.tritium + templates.merged_px * events / counts.live_px
+    def fit(strength: float, rounds: int) -> ScoreFit:
         weights = _weights(templates, background, counts.ratio, strength, max(strength, SHAPE_SIGMAS * sigma))
-        return _weighted(counts, templates, weights / (weights @ shape[:-1]), shape, events)
+        found = _weighted(counts, templates, weights, 0.0)
+        for _ in range(rounds):  # the merged pairs, and tritium's share of the bulk events, grow with the answer
+            found = _weighted(counts, templates, weights, max(found.events.value, 0.0))
+        return found
 
-    weak = found = fit(0.0, at_limit)
-    if weak.events.value > at_limit:
-        for _ in range(3):  # the merged pairs grow with the answer
-            found = fit(max(found.events.value, 0.0), max(found.events.value, at_limit))
+    weak = fit(at_limit, rounds=0)
+    if weak.events.value <= at_limit:
+        return weak
+    found = fit(weak.events.value, rounds=3)
     return replace(found, events=replace(found.events, variance=weak.events.variance))
 
 
@@ -104,8 +106,10 @@ def _weights(templates: Templates, background: Floats, ratio: float, events: flo
     return np.maximum(fit.design.predict(sensitivity) / fit.variance, 0.0)[:size]
 
 
-def _weighted(counts: Counts, templates: Templates, weights: Floats, shape: Floats, events: float) -> ScoreFit:
+def _weighted(counts: Counts, templates: Templates, weights: Floats, events: float) -> ScoreFit:
     """The weighted net count. Enough bulk events scale the blank, so a background that has changed still cancels."""
+    shape = templates.tritium + templates.merged_px * events / counts.live_px
+    weights = weights / (weights @ shape[:-1])
     per_event = float(weights**2 @ shape[:-1])
     sample, blank = counts.sample, np.zeros_like(counts.sample) if counts.blank is None else counts.blank
     ratio, ratio_uncertainty, bulk_weight = 0.0 if counts.blank is None else counts.ratio, None, 0.0

@@ -24,7 +24,7 @@ from lowcount.tritium.event_lists import EventList
 from lowcount.tritium.frames import MAX_VALUES_PER_FRAME, MIN_SIDE_PX, Frame, Image, is_fits
 from lowcount.tritium.headers import Timing
 from lowcount.tritium.response import Response
-from lowcount.tritium.setup import Setup, as_setup
+from lowcount.tritium.setup import Setup, as_setup, require_positive
 
 TRUTH_FILE, TRUTH_VERSION = "truth.json", 1
 PEDESTAL_ADU, OVERSCAN_COLUMNS = 1000, 50
@@ -131,10 +131,11 @@ def simulate(
     exposure_s = (settings.readout.exposure_s or Scene.exposure_s) if exposure_s is None else exposure_s
     source = origins.known_name(source, origins.SOURCES, "source")
     field = origins.known_name(field, origins.FIELDS, "field")
-    _check_numbers(
-        {"number of frames": frames, "exposure": exposure_s, "noise": noise_e, "number of amplifiers": amplifiers},
-        {"activity": activity_mbq_ul, "number of events": events_per_frame, "background": background_per_cm2_h},
+    require_positive(
+        {"number of frames": frames, "exposure": exposure_s, "noise": noise_e, "number of amplifiers": amplifiers}
     )
+    strengths = {"activity": activity_mbq_ul, "number of events": events_per_frame, "background": background_per_cm2_h}
+    require_positive(strengths, or_zero=True)
     if min(rows, columns) < MIN_SIDE_PX or amplifiers * rows * (columns + OVERSCAN_COLUMNS) > MAX_VALUES_PER_FRAME:
         mend = f"Give at least {MIN_SIDE_PX} rows and columns, and at most {MAX_VALUES_PER_FRAME:,} pixels in all"
         raise BadValueError(f"{amplifiers} amplifiers of {rows} x {columns} pixels cannot be simulated", mend)
@@ -251,12 +252,6 @@ def _write(scene: Scene, seed: int, job: tuple[int, Path]) -> tuple[int, int]:
     with replacing(job[1]) as temporary:
         fits.HDUList(hdus).writeto(temporary)
     return counts
-
-
-def _check_numbers(positive: dict[str, float], not_negative: dict[str, float | None]) -> None:
-    for name, value in {**positive, **not_negative}.items():
-        if value is not None and not (0 <= value < math.inf and (value or name in not_negative)):
-            raise BadValueError(f"the {name} is {value:g}", "Give a positive number")
 
 
 def _check_strength(source: str, activity_mbq_ul: float | None, events: float | None, listed: bool) -> None:

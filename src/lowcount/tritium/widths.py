@@ -14,6 +14,8 @@ from lowcount.tritium.silicon import KEV_PER_ELECTRON, TRITIUM_END_POINT_KEV
 
 MAX_CLUSTERS = 20_000
 _MIN_KEV = 2.0
+_MAX_SCALE_KEV = 11.0
+"""Above this, tritium's share of the events falls away, and tracks widen those of the background."""
 _UNRESOLVED_PX = 0.35
 _USUAL_STRETCH = 0.015
 """How far an amplifier's widths in x and y may differ without evidence from its clusters."""
@@ -34,7 +36,11 @@ class Widths:
         """Measure clusters in electrons."""
         chosen = np.flatnonzero(clusters.compact & clusters.isolated)
         measured = clusters[chosen[:: len(chosen) // MAX_CLUSTERS + 1]]
-        shapes = fit_shapes(measured)
+        return cls.of_shapes(fit_shapes(measured), measured.noise.astype(np.float64))
+
+    @classmethod
+    def of_shapes(cls, shapes: Shapes, noise_e: Floats) -> Widths:
+        """The same for clusters that are already fitted."""
         kev = shapes.charge * KEV_PER_ELECTRON
         kept = (kev > _MIN_KEV) & (kev < TRITIUM_END_POINT_KEV) & (shapes.sigma_y_px > _UNRESOLVED_PX)
         if kept.any():  # tracks and pairs fit worse than the rest
@@ -43,7 +49,7 @@ class Widths:
         y_px = shapes.sigma_y_px[kept]
         # For a cloud as wide as the widest. Each cluster's own width would bias the fit.
         widest = float(np.quantile(y_px, 0.8)) if len(y_px) else 1.0
-        resolution = width_resolution(shapes.charge[kept], measured.noise[kept].astype(np.float64), widest)
+        resolution = width_resolution(shapes.charge[kept], noise_e[kept], widest)
         return cls(kev[kept], shapes.sigma_x_px[kept], y_px, resolution)
 
     def log_ratios(self, law: WidthLaw) -> tuple[Floats, Floats]:
@@ -55,6 +61,7 @@ class Widths:
         """Of the clusters that are as round as the law, the mean of those two logarithms, and its uncertainty."""
         x, y = self.log_ratios(law)
         kept = np.abs(x - y) < 3 * np.sqrt(2) * np.hypot(self.resolution, _USUAL_STRETCH)
+        kept &= self.energy_kev < _MAX_SCALE_KEV
         return (x + y)[kept] / 2, self.resolution[kept] / np.sqrt(2)
 
     def stretched(self, law: WidthLaw) -> WidthLaw:

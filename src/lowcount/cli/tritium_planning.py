@@ -1,0 +1,121 @@
+"""`lowcount tritium plan` and `design`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lowcount.cli import options
+from lowcount.cli.output import progress, show
+from lowcount.cli.tritium_options import Air, CalibrationFile, ClassifierName, FieldName, Hydrogen, ModelFile, SetupFile
+
+Duration = Annotated[str | None, typer.Option(metavar="S", help="Seconds, or like 24h.  [default: 24h]")]
+Range = Annotated[str, typer.Option(metavar="LEAST,MOST")]
+
+
+def plan(
+    target: Annotated[float | None, typer.Option(help="The detection limit to reach, in mBq/ul.")] = None,
+    time: Duration = None,
+    blank_time: Annotated[str | None, typer.Option(metavar="S", help="[default: as long as the count]")] = None,
+    blank_ratio: Annotated[float | None, typer.Option(help="The blank's time over the count's.")] = None,
+    blank: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FRAME_OR_FOLDER", help="Take the area, noise and background from these frames."),
+    ] = None,
+    setup: SetupFile = None,
+    calibration: CalibrationFile = None,
+    classifier: ClassifierName = None,
+    model: ModelFile = None,
+    area_cm2: Annotated[float | None, typer.Option(help="The live area.  [default: 15.84]")] = None,
+    noise_e: Annotated[float | None, typer.Option(help="[default: the calibration's, or 3.5]")] = None,
+    field: Annotated[str | None, typer.Option(metavar="isotropic|beam", help="[default: isotropic]")] = None,
+    background: Annotated[
+        float | None, typer.Option(help="Events below 20 keV, per cm2 and hour.  [default: 15.15]")
+    ] = None,
+    air: Air = False,
+    hydrogen_ug_m3: Hydrogen = None,
+    alpha: options.Alpha = 0.05,
+    beta: options.Beta = 0.05,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """The counting time for a target detection limit, or the limit for a time."""
+    from lowcount import stats, tritium
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Frames") as report:
+        answer = tritium.plan(
+            target,
+            hours=_hours(time),
+            blank_hours=_hours(blank_time),
+            blank_ratio=blank_ratio,
+            blank=blank or None,
+            setup=setup,
+            calibration=calibration,
+            classifier=classifier,
+            model=model,
+            area_cm2=area_cm2,
+            noise_e=noise_e,
+            field=field,
+            background_per_cm2_h=background,
+            air=air,
+            hydrogen_ug_m3=hydrogen_ug_m3,
+            confidence=stats.Confidence(alpha, beta),
+            executor=executor,
+            progress=report,
+        )
+    show(answer, as_json)
+
+
+def design(
+    thickness_um: Range = "100,725",
+    bias_v: Range = "1,150",
+    pixel_um: Range = "7.5,30",
+    noise_e: Range = "0.2,3.5",
+    dead_layer_nm: Range = "10,50",
+    veto_efficiency: Range = "0",
+    field: FieldName = "isotropic",
+    time: Duration = None,
+    events: Annotated[int, typer.Option(min=2000, help="Of each class, to measure the winner.")] = 200_000,
+    setup: SetupFile = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Search for the sensor with the lowest limit. One number in place of a range fixes that quantity."""
+    from lowcount import tritium
+    from lowcount.core.parallel import threads
+
+    with threads(workers) as executor, progress("Search") as report:
+        answer = tritium.design(
+            thickness_um=_range(thickness_um),
+            bias_v=_range(bias_v),
+            pixel_um=_range(pixel_um),
+            noise_e=_range(noise_e),
+            dead_layer_nm=_range(dead_layer_nm),
+            veto_efficiency=_range(veto_efficiency),
+            field=field,
+            hours=_hours(time) or 24.0,
+            events=events,
+            setup=setup,
+            seed=seed,
+            executor=executor,
+            progress=report,
+        )
+    show(answer, as_json)
+
+
+def _hours(duration: str | None) -> float | None:
+    from lowcount.core.units import parse_duration_s
+
+    return None if duration is None else parse_duration_s(duration) / 3600
+
+
+def _range(text: str) -> tuple[float, float]:
+    from lowcount.core.errors import BadValueError
+    from lowcount.core.units import parse_numbers
+
+    numbers = parse_numbers(text)
+    if len(numbers) > 2 or numbers[0] > numbers[-1]:
+        raise BadValueError(f"'{text}' is not a range", "Give the least and the most, like 7.5,30, or one number")
+    return numbers[0], numbers[-1]
