@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lowcount.cli import options, physics, tritium_planning
+from lowcount.cli import options, physics, tritium_models, tritium_planning
 from lowcount.cli.output import progress, show
 from lowcount.cli.tritium_options import (
     Air,
@@ -220,4 +220,6 @@ def simulate(
 
 app.command()(tritium_planning.plan)
 app.command()(tritium_planning.design)
+app.command()(tritium_models.train)
+app.command()(tritium_models.compare)
 app.command("physics")(physics.command)

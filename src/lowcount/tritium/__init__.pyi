@@ -17,3 +17,5 @@ from .response import WidthLaw as WidthLaw
 from .setup import Setup as Setup
 from .simulation import Simulated as Simulated
 from .simulation import simulate as simulate
+from .training.procedure import Training as Training
+from .training.procedure import train as train

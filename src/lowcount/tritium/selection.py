@@ -10,6 +10,7 @@ import numpy as np
 from lowcount.core.arrays import Bools, Floats, Ints
 from lowcount.tritium.classifiers.interface import Builder, Classifier
 from lowcount.tritium.classifiers.likelihood import Likelihood
+from lowcount.tritium.classifiers.trained import Trained
 from lowcount.tritium.clustering import Clusters
 from lowcount.tritium.silicon import KEV_PER_ELECTRON
 from lowcount.tritium.tuning import Tuning
@@ -59,7 +60,7 @@ class Selection:
 
     def score(self, candidates: Clusters, hdu: int) -> Floats:
         """The classifier's scores for candidates from this amplifier."""
-        if isinstance(self.classifier, Likelihood):
+        if isinstance(self.classifier, Likelihood | Trained):
             return self.classifier.with_widths(self.tuning.widths[hdu]).score(candidates)
         return self.classifier.score(candidates)
 

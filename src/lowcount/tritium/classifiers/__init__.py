@@ -6,10 +6,11 @@ from functools import partial
 
 from lowcount.core.errors import BadValueError, nearest
 from lowcount.core.files import PathLike
-from lowcount.tritium.classifiers import classical, likelihood
+from lowcount.tritium.classifiers import classical, likelihood, trained
 from lowcount.tritium.classifiers.interface import Builder
 
 BUILDERS: dict[str, Builder] = {"likelihood": likelihood.build, "classical": classical.build}
+BUILDERS |= {name: partial(trained.shipped, name) for name in trained.TITLES}
 DEFAULT = "likelihood"
 
 
@@ -20,6 +21,4 @@ def builder(name: str | None, model: PathLike | None = None) -> Builder:
         raise BadValueError(f"there is no classifier '{name}'", nearest(key, BUILDERS))
     if model is None:
         return BUILDERS[key or DEFAULT]
-    from lowcount.tritium.classifiers import trained
-
     return partial(trained.from_file, model, key)

@@ -1,0 +1,13 @@
+from .export import network_graph as network_graph
+from .export import trees_graph as trees_graph
+from .extra import require_training as require_training
+from .loop import Task as Task
+from .loop import fit as fit
+from .loop import predict as predict
+from .model_file import Model as Model
+from .model_file import Range as Range
+from .schedule import Epoch as Epoch
+from .schedule import Schedule as Schedule
+from .sweeps import Between as Between
+from .sweeps import Sweep as Sweep
+from .sweeps import sweep as sweep

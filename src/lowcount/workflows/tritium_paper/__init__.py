@@ -1,0 +1,5 @@
+"""`tritium compare`: the classifiers of the tritium paper, arXiv:2508.00532, beside its numbers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
