@@ -49,6 +49,8 @@ class Case:
     widths: float = 1.0
     field: str = "isotropic"
     geant4: bool = False
+    our_rate: bool = False
+    """Geant4's events at the built-in engine's deposition factor."""
 
 
 CASES = [
@@ -59,6 +61,7 @@ CASES = [
     *(Case("24 h, beam", activity, field="beam") for activity in (0, 3)),
     *(Case("24 h, Geant4", activity, geant4=True) for activity in (0, 5)),
     Case("1 h, Geant4", 10_000, 1, 1, geant4=True),
+    Case("1 h, Geant4 at our rate", 10_000, 1, 1, geant4=True, our_rate=True),
     *(Case("8 h, background +30 %", activity, 8, 8, background=1.3) for activity in (0, 10)),
     *(Case("8 h, background -30 %", activity, 8, 8, background=0.7) for activity in (0, 10)),
     *(Case("8 h, widths +3 %", activity, 8, 8, widths=1.03) for activity in (0, 10)),
@@ -90,8 +93,7 @@ def deposits(origin, geant4):
 
 @cache
 def pool(field, geant4, widths):
-    """Tritium's candidates and then the background's, their shapes, and for each class its span and its candidates
-    for each event."""
+    """The candidates of both classes, their shapes, and for each class its span and its candidates per event."""
     parts, spans = [], []
     for origin in ("ice", field):
         listed = deposits(origin, geant4)
@@ -141,7 +143,9 @@ def trials(count, only):
     for seed, case in enumerate(CASES):
         if only not in case.name or (case.geant4 and "LOWCOUNT_DATA" not in os.environ):
             continue
-        listed = event_lists.imported(deposits("ice", True), "ice", SETUP) if case.geant4 else None
+        listed = (
+            event_lists.imported(deposits("ice", True), "ice", SETUP) if case.geant4 and not case.our_rate else None
+        )
         deposition = event_lists.deposition_per_cm2(listed, SETUP)
         results = [trial(case, deposition, generator(seed, number)) for number in range(count)]
         given = [result for result in results if not math.isnan(result.value)]

@@ -1,10 +1,11 @@
 """The reduction of a CCD frame, timed beside sep and photutils; and a day of frames from disk to result.
 
 pip install sep photutils
-python benchmarks/ccd_frames.py [--day 400] [--compress]
+python benchmarks/ccd_frames.py [--day 400]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -68,33 +69,33 @@ def one_frame():
         print(f"{name:20}" + "".join(f"{best_time(reduce, pixels, repeats):>25}" for reduce, repeats in peers))
 
 
-def a_day(frames, compress):
-    """Times the command as a whole process. The peak memory is read with `resource`, so this part needs Linux."""
-    import resource
-
+def a_day(frames):
+    """Times the command as a whole process. Its peak memory is read with `os.wait4`, so this part needs Linux."""
     from astropy.io import fits
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for side, activity, count in (("sample", 10, frames - frames // 10), ("blank", 0, frames // 10)):
-            for path in tritium.simulate(folder / side, activity_mbq_ul=activity, frames=count, exposure_s=219).files:
-                if compress:
-                    with fits.open(path) as file:
-                        hdus = [file[0], *(fits.CompImageHDU(hdu.data, hdu.header) for hdu in file[1:])]
-                        fits.HDUList(hdus).writeto(path.with_suffix(".fz"))
-                    path.unlink()
+    def timed(label, folder):
         command = [sys.executable, "-c", "from lowcount.cli.main import run; run()", "tritium", "assay"]
         start = time.perf_counter()
-        subprocess.run([*command, folder / "sample", "--blank", folder / "blank"], check=True)
-        wall_s, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(
-        f"{frames} frames: {wall_s:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 1e3:.0f} MB"
-    )
+        process = subprocess.Popen([*command, folder / "sample", "--blank", folder / "blank"])
+        used = os.wait4(process.pid, 0)[2]
+        cpu_s, wall_s = used.ru_utime + used.ru_stime, time.perf_counter() - start
+        print(f"{frames} {label}: {wall_s:.1f} s, {cpu_s:.1f} s of CPU, {used.ru_maxrss / 1e3:.0f} MB", flush=True)
+
+    with tempfile.TemporaryDirectory() as name:
+        folder, paths = Path(name), []
+        for side, activity, count in (("sample", 10, frames - frames // 10), ("blank", 0, frames // 10)):
+            paths += tritium.simulate(folder / side, activity_mbq_ul=activity, frames=count, exposure_s=219).files
+        timed("FITS files", folder)
+        for path in paths:
+            with fits.open(path) as file:
+                hdus = [file[0], *(fits.CompImageHDU(hdu.data, hdu.header) for hdu in file[1:])]
+                fits.HDUList(hdus).writeto(path.with_suffix(".fz"))
+            path.unlink()
+        timed("Rice-compressed files", folder)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--day", type=int, metavar="FRAMES", help="assay this many files (14 MB each) instead")
-    parser.add_argument("--compress", action="store_true", help="as Rice-compressed .fz files")
     arguments = parser.parse_args()
-    a_day(arguments.day, arguments.compress) if arguments.day else one_frame()
+    a_day(arguments.day) if arguments.day else one_frame()

@@ -49,8 +49,8 @@ def draw():
 
     def one(seed, activity=0.0, noise_e=3.5, widths=1.0, **changes):
         response = tritium.Response.of(setup.sensor, noise_e).wider(widths)
-        defaults = {"exposure_s": 7200, "shape": (2, 400, 1600), "muons_per_cm2_h": 10}
+        defaults = {"response": response, "exposure_s": 7200, "shape": (2, 400, 1600), "muons_per_cm2_h": 10}
         rate = activity * origins.deposition_per_cm2(setup)
-        return draw_frame(Scene(setup, response, **{"source_per_cm2_h": rate, **defaults, **changes}), generator(seed))
+        return draw_frame(Scene(setup, **{"source_per_cm2_h": rate, **defaults, **changes}), generator(seed))
 
     return one

@@ -28,7 +28,7 @@ def test_assay(cli, folders, tmp_path):
     sample, blank = folders
     blanks = [part for path in sorted(blank.glob("*.fits")) for part in ("--blank", path)]
     answer = cli(
-        "tritium", "assay", sample, *blanks, "--coverage-factor", 1, "--csv", tmp_path / "r.csv", "--json"
+        "tritium", "assay", sample, *blanks, "--coverage-factor", 1, "--csv", tmp_path / "r.csv", "--air", "--json"
     ).json
     (result,) = answer["results"]
     assert (result["nuclide"], result["unit"], result["detected"]) == ("H-3", "mBq/ul", True)
@@ -36,6 +36,9 @@ def test_assay(cli, folders, tmp_path):
     assert result["upper"] == pytest.approx(result["value"] + result["uncertainty"])
     assert len(answer["provenance"]["inputs"]) == 4
     assert float(rows_of(tmp_path / "r.csv")[0]["value"]) == result["value"]
+    litre, air = answer["conversions"]
+    assert (litre["unit"], litre["detection_limit"]) == ("Bq/L", pytest.approx(1000 * result["detection_limit"]))
+    assert (air["unit"], air["value"]) == ("pCi/m3", pytest.approx(result["value"] / 107, rel=0.002))
 
 
 def test_assay_without_a_blank_prints_a_limit(cli, folders):

@@ -8,7 +8,8 @@ from lowcount.tritium import Response
 from lowcount.tritium.response import diffusion_um
 from lowcount.tritium.setup import Sensor
 from lowcount.tritium.shapes import fit_shapes
-from lowcount.tritium.widths import Widths, fit_scale
+from lowcount.tritium.width_scale import fit_scale
+from lowcount.tritium.widths import Widths
 
 RESPONSE = Response.of(Sensor())
 
@@ -57,6 +58,6 @@ def test_the_seed_alone_fixes_the_clusters():
 def test_the_surface_width_is_found_from_either_kind_of_event(rng, factor, in_bulk):
     deposits = points(rng.uniform(1, 18, 2000), rng.uniform(0, 625, 2000) if in_bulk else 0.1)
     clusters, _ = replace(RESPONSE.wider(factor), noise_e=5.0).clusters(deposits)
-    scale = fit_scale(Widths.of(clusters), RESPONSE.widths, prior_uncertainty=0.02)
+    scale = fit_scale([(Widths.of(clusters), RESPONSE.widths)], prior_uncertainty=0.02)
     assert scale.factor == pytest.approx(factor, rel=0.035 if in_bulk else 0.008)
     assert (scale.surface_share < 0.1) == in_bulk

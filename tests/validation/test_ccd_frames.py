@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from lowcount import tritium
-from lowcount.tritium import classifiers, origins
+from lowcount.tritium import classifiers
 from lowcount.tritium.counting import count_candidates
 from lowcount.tritium.live_area import live_areas
 from lowcount.tritium.method import Method
-from lowcount.tritium.silicon import KEV_PER_ELECTRON
+from lowcount.tritium.survey import survey_frames
 
 PUBLISHED_COUNTS = {"tritium": [1352, 1108, 1298, 1064], "background": [207, 188, 179, 200]}
 
@@ -55,16 +55,20 @@ def test_lbnl_source_is_detected(cli, lbnl):
     assert result["flags"] == ["HDU 2, 3 left out of 2 frames (smeared)."]
 
 
-def test_lbnl_accepted_share_is_near_the_simulated_one(catalogues):
-    setup = tritium.Setup()
-    count = count_candidates(catalogues["tritium"].readings, catalogues["background"].readings, setup)
-    method = Method.build(count, setup, None, classifiers.builder(None))
-    simulated, _ = method.conditions.response.clusters(origins.reference_events("ice", setup), seed=2)
-    shares = []
-    for clusters in (count.sample, simulated[simulated.candidates()]):
-        kev = clusters.total_charge * KEV_PER_ELECTRON
-        shares.append(method.selection.accepts(clusters[(kev > 2) & (kev < 18)]).mean())
-    assert shares[0] == pytest.approx(shares[1], abs=0.1)
+def test_lbnl_accepted_share_is_near_the_predicted_one(lbnl):
+    calibration = tritium.calibrate(lbnl["tritium"], "tritium", setup=tritium.Setup(readout={"hdus": [1]}))
+    setup = tritium.Setup(readout={"hdus": [4]})
+    count = count_candidates(
+        *(survey_frames([path], setup.readout, calibration).readings for path in lbnl.values()), setup
+    )
+    method = Method.build(count, setup, calibration, classifiers.builder(None))
+    seen = method.observe(count)
+    predicted, source, background = (
+        np.mean(tally.score[(tally.kev > 2) & (tally.kev < 18)] > 0.05)
+        for tally in (method.templates.simulated, seen.sample, seen.blank)
+    )
+    assert source == pytest.approx(predicted, abs=0.1)
+    assert background < 0.2
 
 
 def test_damicm_gain_from_electrons_and_from_fe55(cli, data, tmp_path, monkeypatch):

@@ -64,9 +64,10 @@ class Calibration(Displayed, Stored):
         """The entry for an HDU."""
         return next((amplifier for amplifier in self.amplifiers if amplifier.hdu == hdu), None)
 
-    def widths(self, hdus: Sequence[int]) -> WidthLaw | None:
-        """The mean width law of these amplifiers, where any has one."""
-        laws = [(a.widths, max(a.surface_events, 1)) for a in self.amplifiers if a.hdu in hdus and a.widths]
+    def widths(self, hdus: Sequence[int] | None = None) -> WidthLaw | None:
+        """The mean width law of these amplifiers, or of all that are not smeared, where any has one."""
+        chosen = [a for a in self.amplifiers if (not a.smeared if hdus is None else a.hdu in hdus)]
+        laws = [(a.widths, max(a.surface_events, 1)) for a in chosen if a.widths]
         return WidthLaw.mean([law for law, _ in laws], [events for _, events in laws]) if laws else None
 
     __str__ = Displayed.__repr__

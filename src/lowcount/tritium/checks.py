@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.stats import Term, fit_poisson
@@ -23,7 +23,7 @@ _LINE_KEV = np.geomspace(0.5, 19, 140)
 _LINE_CHI_SQUARE = 13.0
 """Chance reaches it somewhere in the spectrum in under 1 % of samples."""
 _SPECTRUM_TOLERANCE = 0.3
-"""Tritium's share of a narrow window may be this much above the simulated one."""
+"""Tritium's share of a narrow window may be this much above the largest simulated one within 14 % of its energy."""
 _AMPLIFIER_TOLERANCE, _AMPLIFIER_CHANCE = 3.0, 1e-4
 
 
@@ -66,6 +66,14 @@ class Counted:
         sample, blank, tritium = (np.searchsorted(np.sort(t.kev), kev) for t in (self.sample, self.blank, self.tritium))
         return sample, blank, tritium / len(self.tritium)
 
+    def without(self, line: Line | None) -> Counted:
+        """The candidates outside a line."""
+        if line is None:
+            return self
+        tallies = (self.sample, self.blank, self.tritium)
+        sample, blank, tritium = (tally[np.abs(tally.kev - line.kev) > _half_window_kev(line.kev)] for tally in tallies)
+        return Counted(sample, blank, tritium, self.ratio)
+
     def unlike_tritium(self) -> bool:
         """Whether the net spectrum departs from the simulated one, by Kolmogorov's distance."""
         sigma = np.sqrt(len(self.sample) + self.ratio**2 * len(self.blank))
@@ -77,12 +85,12 @@ class Counted:
 
     def line(self) -> Line | None:
         """The window of energy that holds most clearly more than tritium and the blank can explain, if one does."""
-        half_kev = 0.15 + 0.04 * _LINE_KEV
+        half_kev = _half_window_kev(_LINE_KEV)
         sample, blank, share = (
             end - start
             for start, end in zip(*(self._below(_LINE_KEV + way * half_kev) for way in (-1, 1)), strict=True)
         )
-        most = np.minimum((1 + _SPECTRUM_TOLERANCE) * share + 0.002, 0.5)
+        most = np.minimum((1 + _SPECTRUM_TOLERANCE) * ndimage.maximum_filter1d(share, 11) + 0.002, 0.5)
         net = sample - self.ratio * blank
         variance = sample + self.ratio**2 * blank + 1
         best = int(np.argmax((net - most * max(self.net, 0)) / np.sqrt(variance)))
@@ -112,6 +120,10 @@ class Counted:
             if counts and special.bdtrc(counts - 1, len(self.sample), expected) < _AMPLIFIER_CHANCE:
                 return hdu
         return None
+
+
+def _half_window_kev(kev: Floats | float) -> Floats:
+    return 0.15 + 0.04 * np.asarray(kev)
 
 
 def frame_flags(count: Count, tuning: Tuning) -> Iterator[str]:

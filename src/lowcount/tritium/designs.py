@@ -1,6 +1,6 @@
 """`design`: the sensor with the lowest limit for tritium, at a fixed area and in a fixed photon field.
 
-All sensors are of the starting sensor's silicon, so the depletion voltage goes with the square of the thickness.
+The depletion voltage goes with the doping and with the square of the thickness.
 """
 
 from __future__ import annotations
@@ -28,8 +28,8 @@ from lowcount.tritium.setup import Sensor, Setup, as_setup, require_positive
 Range: TypeAlias = float | tuple[float, float]
 """The least and the most, or one fixed value."""
 
-LEAST_OVERDEPLETION, LEAST_OVERDEPLETION_V = 0.2, 1.0
-"""The bias exceeds the depletion voltage by this share and by this much. Any closer, the diffusion law is not safe."""
+LEAST_OVERDEPLETION = 1.2
+"""The bias over the depletion voltage. Any closer, and an uneven doping would decide the width."""
 _STEPS = {"thickness_um": 5, "bias_v": 4, "pixel_um": 4, "noise_e": 3, "dead_layer_nm": 2, "veto_efficiency": 2}
 _PASSES = 2
 _LEAST_GAIN = 0.99
@@ -125,6 +125,7 @@ def design(
     noise_e: Range = (0.2, 3.5),
     dead_layer_nm: Range = (10, 50),
     veto_efficiency: Range = 0.0,
+    doping: float = 1.0,
     field: str = "isotropic",
     hours: float = 24.0,
     events: int = 200_000,
@@ -136,12 +137,13 @@ def design(
     """Search these ranges, one quantity at a time, for the fully depleted sensor with the lowest limit.
 
     Each sensor gets its own transport, sensor model and likelihood classifier. The winner and the set-up's sensor are
-    then measured on fresh `events` of each class.
+    then measured on fresh `events` of each class. `doping` is the silicon's, over that of the set-up's sensor.
     """
-    require_positive({"time": hours, "number of events": events})
+    require_positive({"time": hours, "number of events": events, "doping": doping})
     settings, field = as_setup(setup), origins.known_name(field, origins.FIELDS, "field")
     ranges = dict(zip(_STEPS, (thickness_um, bias_v, pixel_um, noise_e, dead_layer_nm, veto_efficiency), strict=True))
-    space = _Space({name: _ends(name, given) for name, given in ranges.items()}, settings.sensor)
+    volts_per_um2 = doping * settings.sensor.depletion_v / settings.sensor.thickness_um**2
+    space = _Space({name: _ends(name, given) for name, given in ranges.items()}, volts_per_um2)
     paper = _per_primary(Conditions(Setup(), Response.of(Sensor()), field=field))
     judge = _Judge(settings, field, hours, paper)
 
@@ -151,7 +153,7 @@ def design(
         judge.assessed(option, events, seed, executor)
         for option in (Option(**own, noise_e=Response.noise_e, veto_efficiency=0.0), min(tried, key=tried.__getitem__))
     )
-    record = Provenance.of([setup], {**space.ends, "events": events, "seed": seed, "setup": settings})
+    record = Provenance.of([setup], {**space.ends, "doping": doping, "events": events, "seed": seed, "setup": settings})
     listed = tuple(Tried(*pair) for pair in sorted(tried.items(), key=lambda pair: pair[1]))
     return Design(best, start, best.figures.mda / start.figures.mda, field, listed, record)
 
@@ -172,14 +174,14 @@ class _Space:
     """The ranges. A place in them is a share of each range, from 0 to 1."""
 
     ends: Mapping[str, tuple[float, float]]
-    silicon: Sensor
+    depletion_v_per_um2: float
 
     def option(self, place: Mapping[str, float]) -> Option | None:
         """None where no bias in the range depletes the sensor."""
         values = {name: _between(*ends, place[name]) for name, ends in self.ends.items()}
-        depletion_v = self.silicon.depletion_v * (values["thickness_um"] / self.silicon.thickness_um) ** 2
+        depletion_v = self.depletion_v_per_um2 * values["thickness_um"] ** 2
         low, high = self.ends["bias_v"]
-        low = max(low, depletion_v + max(LEAST_OVERDEPLETION * depletion_v, LEAST_OVERDEPLETION_V))
+        low = max(low, LEAST_OVERDEPLETION * depletion_v)
         values["bias_v"] = _between(low, high, place["bias_v"])
         return Option(**values, depletion_v=depletion_v) if low <= high else None
 
@@ -191,7 +193,7 @@ def _between(low: float, high: float, share: float) -> float:
 
 def _search(space: _Space, judge: _Judge, executor: Executor | None, progress: Progress | None) -> dict[Option, float]:
     """Coordinate descent on a grid, from the thinnest and quietest sensor with the best veto."""
-    place = dict.fromkeys(_STEPS, 0.0) | {"pixel_um": 1 / 3, "veto_efficiency": 1.0}
+    place = dict.fromkeys(_STEPS, 0.0) | {"pixel_um": 2 / 3, "veto_efficiency": 1.0}
     if space.option(place) is None:
         raise BadValueError("no bias in the range depletes even the thinnest sensor", "Allow a higher bias")
     limits: dict[Option | None, float] = {None: np.inf}

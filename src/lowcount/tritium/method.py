@@ -226,7 +226,7 @@ def _objection(
         return f"The excess is mostly a line at {line.kev:.1f} keV (Fe-55 has one at 5.9 keV)."
     if (hdu := counted.lone_amplifier(exposure_shares)) is not None:
         return f"The excess is mostly in HDU {hdu}; if that amplifier is faulty, leave it out of the set-up's hdus."
-    if not line and counted.unlike_tritium():
+    if counted.without(line).unlike_tritium():
         return "The spectrum of the excess is not that of tritium: check the gain, and look for another source."
     return None
 

@@ -178,7 +178,7 @@ def _reaching(target_mbq_ul: float, outlook: Callable[[float], Outlook]) -> Outl
 
 def _assumed_tuning(setup: Setup, calibration: Calibration | None, noise_e: float | None, field: str | None) -> Tuning:
     sharp = [a for a in calibration.amplifiers if a.usable and not a.smeared] if calibration else []
-    widths = (calibration and calibration.widths([a.hdu for a in sharp])) or WidthLaw.of(setup.sensor)
+    widths = (calibration and calibration.widths()) or WidthLaw.of(setup.sensor)
     noise_e = noise_e or max((a.noise_e for a in sharp if a.noise_e), default=Response.noise_e)
     field = origins.known_name(field or Conditions.field, origins.FIELDS, "field")
     conditions = Conditions(setup, Response(setup.sensor, widths, noise_e), _DAY_WIDTH_UNCERTAINTY, calibration, field)

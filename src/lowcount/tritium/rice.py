@@ -58,7 +58,7 @@ def _is_plain_rice(header: Any) -> bool:
     )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _peek(heap: NDArray[np.uint8], bit: int) -> np.uint64:
     """At least 57 bits from this one on, at the top of a word."""
     first, word = np.uint64(bit >> 3), np.uint64(0)
@@ -67,7 +67,7 @@ def _peek(heap: NDArray[np.uint8], bit: int) -> np.uint64:
     return word << np.uint64(bit & 7)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _top(word: np.uint64, count: int) -> int:
     """The first `count` bits of a word, of which there may be none."""
     return np.int64((word >> np.uint64(1)) >> np.uint64(63 - count))  # type: ignore[return-value]
@@ -87,13 +87,13 @@ def _decode(heap: NDArray[np.uint8], tiles: NDArray[np.int64], bits: int, pixels
             word, unread = np.uint64(0), 0
             for column in range(start, min(start + 32, len(out))):
                 # A difference is a run of zeros for its high bits, a one, and its low bits.
-                folded, zeros = 0, np.int64(leading_zeros(word))
+                folded, zeros = 0, int(np.int64(leading_zeros(word)))
                 while low_bits >= 0 and zeros + 1 + low_bits > unread:
                     folded, bit = folded + min(zeros, unread), bit + min(zeros, unread)
                     if bit > end:
                         return False
                     word, unread = _peek(heap, bit), 57
-                    zeros = 0 if low_bits == raw_code else np.int64(leading_zeros(word))
+                    zeros = 0 if low_bits == raw_code else int(np.int64(leading_zeros(word)))
                 if low_bits == raw_code:
                     folded, bit, unread = _top(word, bits), bit + bits, 0
                 elif low_bits >= 0:

@@ -116,7 +116,7 @@ def _weighted(counts: Counts, templates: Templates, weights: Floats, events: flo
     bulk = sample[-1] - events * shape[-1]
     if (bulk + blank[-1]) * min(ratio, 1) / (1 + ratio) >= _MIN_BULK_EVENTS:
         # One is added to the divisor, as 1 / (n + 1) is the unbiased reciprocal of a Poisson mean.
-        ratio, bulk_weight = max(bulk, 1.0) / (blank[-1] + 1), weights @ blank[:-1] / (blank[-1] + 1)
+        ratio, bulk_weight = float(max(bulk, 1.0) / (blank[-1] + 1)), weights @ blank[:-1] / (blank[-1] + 1)
         ratio_uncertainty = math.sqrt(sample[-1] + ratio**2 * blank[-1] + (_BULK_LEAK * events) ** 2) / (blank[-1] + 1)
 
     subtracted = ratio * float(weights @ blank[:-1])

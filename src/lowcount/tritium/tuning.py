@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from lowcount.tritium.calibration import Calibration
 from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.clustering import Clusters
@@ -14,9 +16,10 @@ from lowcount.tritium.reduction import Reading
 from lowcount.tritium.response import Response, WidthLaw
 from lowcount.tritium.setup import Setup
 from lowcount.tritium.width_scale import fit_scale
-from lowcount.tritium.widths import MAX_CLUSTERS, Widths
+from lowcount.tritium.widths import MAX_CLUSTERS, Widths, fit_law
 
 CALIBRATED_WIDTH_UNCERTAINTY, PREDICTED_WIDTH_UNCERTAINTY = 0.02, 0.1
+_STRONG_SHARE, _STRONG_EVENTS, _LEAST_SPREAD_KEV = 0.6, 300, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ def tune_to(
     calibration: Calibration | None,
 ) -> Tuning:
     """The same from each HDU's fitted widths and number of images."""
-    calibrated = calibration.widths(list(measured)) if calibration else None
+    calibrated = calibration.widths() if calibration else None
     laws = {}
     for hdu, widths in measured.items():
         own = calibration.widths([hdu]) if calibration else None
@@ -57,7 +60,18 @@ def tune_to(
     scale = fit_scale([(measured[hdu], law) for hdu, law in laws.items()], prior)
 
     laws = {hdu: law.scaled(scale.factor, scale.factor) for hdu, law in laws.items()}
+    factor = scale.factor
+    if scale.surface_share > _STRONG_SHARE:
+        laws = {hdu: _own_law(measured[hdu], law, scale.scatter) for hdu, law in laws.items()}
+        scale = fit_scale([(measured[hdu], law) for hdu, law in laws.items()], prior)
+        laws = {hdu: law.scaled(scale.factor, scale.factor) for hdu, law in laws.items()}
     response = Response(
         setup.sensor, WidthLaw.mean([*laws.values()], [images[hdu] for hdu in laws]), noise_e, scale.scatter
     )
-    return Tuning(Conditions(setup, response, scale.uncertainty, calibration), laws, scale.factor)
+    return Tuning(Conditions(setup, response, scale.uncertainty, calibration), laws, factor)
+
+
+def _own_law(widths: Widths, law: WidthLaw, scatter: float) -> WidthLaw:
+    """A strong sample is its own calibration source: it shows how this amplifier's widths grow with energy."""
+    fitted, events = fit_law(widths, law, scatter, fit_slope=True)
+    return fitted if events >= _STRONG_EVENTS and np.std(widths.energy_kev) > _LEAST_SPREAD_KEV else law

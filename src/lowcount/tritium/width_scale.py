@@ -63,7 +63,7 @@ def fit_scale(amplifiers: Sequence[tuple[Widths, WidthLaw]], prior_uncertainty: 
     # Shifting the density along the counts is a correlation. The last axis runs from the largest scale down.
     spectra, log_above = _tables()
     products = sum(by_class * row for by_class, row in zip(spectra, fft.rfft(counts, _FFT_SIZE).conj(), strict=True))
-    correlated = fft.irfft(products, _FFT_SIZE)
+    correlated: Floats = fft.irfft(products, _FFT_SIZE)
     norms = np.einsum("c,c...->...", counts.sum(axis=1), log_above[..., first : first + len(_LOG_SCALES)])
     log_likelihood = (correlated[..., : len(_LOG_SCALES)] - norms)[..., ::-1]
 

@@ -79,8 +79,9 @@ def _terms(shapes: Shapes, response: Response) -> Floats:
     terms = [
         *(_hats(kev, _KEV_KNOTS), _hats(width, _WIDTH_KNOTS)),
         *(by_energy * np.clip(width, -5, 0), by_energy * np.clip(width, 0, 4)),
-        *(np.clip(elongation - 2, 0, 10), np.clip(misfit - 2, 0, 10)),
-        *(np.minimum(elongation, 3) ** 2 * kev / 30, np.clip(misfit, -3, 3) * kev / 10),  # tracks lengthen with energy
+        np.clip(misfit - 2, 0, 10),  # only clear misfits count, as real clouds are not perfect Gaussians
+        np.clip(elongation - 2, 0, 10),
+        np.minimum(elongation, 3) ** 2 * kev / 30,  # tracks lengthen with energy
     ]
     return np.vstack(terms).T
 
