@@ -52,7 +52,7 @@ def _densities(
         logs = np.log10(np.where(counts > 0, counts, np.nan)).astype(np.float32)
         shown.add_heatmap(x=x_edges, y=y_edges, z=logs, coloraxis="coloraxis", hoverinfo="x+y", row=1, col=column)
     bar = {"title": "Clusters", "thickness": 14, "tickvals": [*range(7)], "ticktext": [f"{10**n:,}" for n in range(7)]}
-    return shown.update_xaxes(title=x_title).update_layout(coloraxis={"cmin": 0, "colorbar": bar})
+    return shown.update_xaxes(title=x_title).update_layout(coloraxis={"cmin": 0, "colorbar": bar}, margin_r=130)
 
 
 def width_figure(examples: Labelled, pair_energy_ev: float) -> Figure:
@@ -78,13 +78,14 @@ def reconstruction_figure(vae: Trained, examples: Labelled) -> Figure:
         _, stamps, copies = vae.model.run(_typical(vae, side))
         for stamp, copy in zip(stamps, copies, strict=True):
             images += [stamp, copy]
-            titles += [name, f"Its copy, error {np.mean((copy - stamp) ** 2):.1e}"]
+            titles += [name, f"Copy, error {np.mean((copy - stamp) ** 2):.1e}"]
     shown = figure(height_px=280, cols=4, subplot_titles=titles, horizontal_spacing=0.02)
     for column, image in enumerate(images, 1):
         shown.add_heatmap(z=image, coloraxis="coloraxis", row=1, col=column)
         shown.update_yaxes(scaleanchor=f"x{column if column > 1 else ''}", constraintoward="top", row=1, col=column)
     hidden = {"visible": False, "constrain": "domain"}
-    return shown.update_xaxes(hidden).update_yaxes(hidden).update_layout(coloraxis_colorbar_thickness=14, margin_b=10)
+    shown.update_layout(coloraxis={"colorscale": "Cividis", "showscale": False}, margin={"l": 10, "r": 30, "b": 10})
+    return shown.update_xaxes(hidden).update_yaxes(hidden)
 
 
 def _typical(vae: Trained, side: Examples) -> Any:

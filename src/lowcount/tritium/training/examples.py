@@ -108,8 +108,8 @@ class Split:
         """`clusters` of each class, divided 70/20/10."""
         check_size(clusters)
         counts = {part: round(share * clusters) for part, share in SHARES.items()}
-        parts = simulate_parts(conditions, counts, seed, executor, progress)
-        return cls(*parts.values(), conditions, f"simulated clusters ({conditions.field} field)")
+        training, validation, test = simulate_parts(conditions, counts, seed, executor, progress).values()
+        return cls(training, validation, test, conditions, f"simulated clusters ({conditions.field} field)")
 
     @classmethod
     def divide(cls, whole: Labelled, conditions: Conditions, origin: str, seed: int = 0) -> Split:

@@ -11,7 +11,8 @@ import numpy as np
 from lowcount.core.parallel import Progress
 from lowcount.tritium.calibration import Calibration
 from lowcount.tritium.classifiers.interface import Conditions
-from lowcount.tritium.counting import count_candidates
+from lowcount.tritium.clustering import Clusters
+from lowcount.tritium.counting import candidates, count_candidates
 from lowcount.tritium.frames import Frames, list_frames
 from lowcount.tritium.setup import Setup
 from lowcount.tritium.survey import survey_frames
@@ -44,8 +45,9 @@ def measured_examples(
         for frames, label in ((source, "source"), (blank, "blank"))
     )
     count = count_candidates(lit.readings, dark.readings, setup)
-    conditions, _ = tune(count.used, count.noise_e, setup, calibration)
-    tritium, background = (Examples(found, np.full(len(found), np.nan)) for found in (count.sample, count.blank))
+    conditions = tune(count.used, count.noise_e, setup, calibration).conditions
+    sides = [Clusters.join([candidates(area, count.noise_e) for area in side]) for side in (count.sample, count.blank)]
+    tritium, background = (Examples(found, np.full(len(found), np.nan)) for found in sides)
     exposure_ratio, _ = count.exposure.best(count.exposure.sample / count.exposure.blank)
     rate_ratio = len(tritium) / (exposure_ratio * max(len(background), 1))
     return Measured(Labelled(tritium, background), conditions, rate_ratio, {**lit.hashes, **dark.hashes})

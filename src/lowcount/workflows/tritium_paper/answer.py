@@ -202,8 +202,8 @@ def _frames_table(found: OnFrames) -> Table:
     ]
     source, blank = (len(in_window(side)) for side in (found.examples.tritium, found.examples.background))
     note = (
-        f"Of {source:,} and {blank:,} measured candidates, with {found.noise_e:.3g} e- of noise. The simulation has the "
-        "frames' widths and noise, tritium in ice and the isotropic field."
+        f"Of {source:,} and {blank:,} measured candidates, with {found.noise_e:.3g} e- of noise. The simulation has "
+        "the frames' widths and noise, tritium in ice and the isotropic field."
     )
     header = ("Method", "Simulated tritium", "Measured source", "Simulated background", "Measured background")
     return Table("Candidates of 2 to 18 keV that pass the cut (%)", header, rows, [note, *found.notes])

@@ -23,7 +23,7 @@ _CONSTANTS = (
 _WIDTH = "The smaller rms width of the pixels above 4 sigma. Tritium drifts furthest, and so forms the upper band."
 _COPIES = (
     "The VAE has seen only tritium, so it copies a background cluster as a wider one. Each example has the median "
-    "score of its class from 4 to 8 keV. Colours show the pixels on the network's square-root scale."
+    "score of its class from 4 to 8 keV. All four share one square-root colour scale."
 )
 _SCORES = (
     "The share of test clusters in each bin. The dashed line is the cut with the lowest MDA on validation clusters."
