@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from gamma_data import HPGE, calibration, lbnl_file, lbnl_setup, point, quito_setup, thinned
+from scipy.special import ndtr
 
 from lowcount import gamma
 from lowcount.gamma.blanks import fitted_blank
@@ -103,11 +104,7 @@ def disturbed(spectrum, scenario, case, fitted, share, random):
         moved = ((channels + random.random(len(channels))) * 1.002).astype(int)
         return replace(spectrum, counts=np.bincount(moved, minlength=len(counts))[: len(counts)])
     if scenario.startswith("radon"):
-        blank, decays = fitted.model.blank, {}
-        for name in RADON_PROGENY:
-            main = np.argmax(templates[name].merit)
-            rate = blank.rate[np.abs(blank.energy_kev - templates[name].energy_kev[main]) < 0.3].sum()
-            decays[name] = max(rate, 0) * spectrum.live_s / templates[name].per_decay[main]
+        decays = {name: fitted.model.blank.rate_of(templates[name]) * spectrum.live_s for name in RADON_PROGENY}
         extra = expected_counts(templates, shape, decays)
     else:
         peak_counts = 10 * fitted.areas[fitted.rows_of(case.nuclide)[0]] * share
@@ -157,6 +154,18 @@ def run_blank(name, known, path, trials):
     print(f"| {name} | {short.live_s:.0f} | {alarms} | {worst_bias:.2f} | {strangers / trials:.1%} |", flush=True)
 
 
+def run_single_peak(per_channel, trials):
+    """A Gaussian of 60 counts on a level continuum, with no calibration, so that its width is unknown too."""
+    edges, random, rows = np.arange(2049) * 0.5, np.random.default_rng(2), []
+    mean = per_channel + 60 * np.diff(ndtr((edges - 661.657) / 0.7))
+    for _ in range(trials):
+        (result,) = gamma.assay(random.poisson(mean), live_s=1000, energy_coefficients=(0.25, 0.5), nuclides="Cs-137")
+        rows.append((result.value, result.counting_uncertainty))
+    value, sigma = np.array(rows).T
+    bias = f"{value.mean() / 60 - 1:+.1%} +/- {value.std() / 60 / np.sqrt(trials):.1%}"
+    print(f"| {per_channel} | {bias} | {np.mean(np.abs(value - 60) < sigma):.1%} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
@@ -165,6 +174,10 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or scratch
+        if options.only in "single peak":
+            print("| continuum per channel | bias of a 60-count peak | coverage |")
+            for per_channel in 0.2, 5:
+                run_single_peak(per_channel, options.trials)
         print("| set | nuclide | peak counts | disturbed by | bias | of `peak` | coverage | false alarms ", end="")
         print("| scatter | over the bound | time saved |")
         for case in cases(folder):

@@ -45,3 +45,11 @@ def cli(monkeypatch, capfd):
         return Finished(stop.value.code or 0, *capfd.readouterr())
 
     return invoke
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep the tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOWCOUNT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

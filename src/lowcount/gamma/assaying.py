@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.core.errors import BadValueError, MismatchError, MissingValueError, nearest
+from lowcount.core.errors import BadValueError, MismatchError, MissingValueError, UnusableDataError, nearest
 from lowcount.core.files import PathLike, expand
 from lowcount.core.parallel import Progress, one_blas_thread
 from lowcount.core.provenance import Provenance
@@ -93,8 +93,12 @@ def assay(
             spectrum = replace(spectrum, source=f"{spectrum.source} ({index + 1})")
         own_blank = blank if background is not None else _default_blank(given, record, stored)
         with one_blas_thread():
-            report = _report(spectrum, own_blank, stored, templates, request, method)
-            reports.append((report.results(), report.summary()))
+            try:
+                report = _report(spectrum, own_blank, stored, templates, request, method)
+                reports.append((report.results(), report.summary()))
+            except np.linalg.LinAlgError as error:
+                cause = "no model of a germanium spectrum fits it"
+                raise UnusableDataError(cause, "Check that it holds counts per channel", spectrum.source) from error
         if progress:
             progress(index + 1, len(inputs))
 

@@ -9,12 +9,14 @@ from scipy import special
 
 from lowcount.core.errors import MismatchError
 from lowcount.gamma.fitting.analysis import Analysis
+from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.rate import HIGH_DEAD_TIME, dead_time
 from lowcount.gamma.fitting.shape import WIDTH, Shape
 from lowcount.gamma.response.templates import SUMMING_MODES, Kind
 
 _UNLIKELY = 1e-4
+_LEAST_OF_BLANK = 0.5
 _OTHER_DETECTOR, _OTHER_WIDTH = 1.35, 1.15
 """Ratios of peak widths. A high rate or a noisy day explains the second; the first is another detector."""
 
@@ -37,8 +39,9 @@ def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
         doubts.append(
             Doubt(f"The fit is poor (reduced chi-square {chi_square:.1f}).", min(0.01 * chi_square**0.5, 0.3))
         )
+    _check_blank(analysis)
     if calibrated:
-        doubts += _of_widths(analysis, calibrated)
+        doubts += _of_widths(analysis, calibrated) + _of_strongest_peaks(analysis, calibrated)
     if not fitted.model.templates.relative:
         doubts += _of_efficiency(fitted)
     return doubts
@@ -48,6 +51,43 @@ def reduced_chi_square(fitted: Fitted) -> float:
     """The mean squared residual of the bins that hold enough counts to judge, in units of their variance."""
     full = fitted.fit.expected > 5
     return float(np.mean(fitted.residual[full] ** 2 / fitted.variance[full])) if full.sum() > 30 else 1.0
+
+
+def _check_blank(analysis: Analysis) -> None:
+    """Refuse a blank that has much more in it than the sample: no sample shields a detector that well."""
+    fitted = analysis.fitted
+    model, linear, blank = fitted.model, fitted.linear, fitted.model.blank
+    if blank is None:
+        return
+    span = linear.spans[2]
+    steady = ~np.isin(np.array(blank.source, dtype=str)[linear.blank_rows], RADON_PROGENY)
+    predicted = linear.area[span] * (steady & model.covers(linear.energy_kev[span]) & (linear.energy_kev[span] > 400))
+    continuum = blank.continuum(model.centres_kev) @ np.diff(model.edges_kev) * model.live_s
+    comparisons = [(model.bins.counts.sum(), continuum, continuum * (1 + model.live_s / blank.live_s))]
+    if predicted.any():
+        row = int(np.argmax(predicted))
+        energy, blank_row = linear.energy_kev[span][row], linear.blank_rows[row]
+        there = np.abs(linear.energy_kev - energy) < linear.sigma_kev
+        extra, sigma = fitted.leftover_at(np.array([energy]))
+        variance = sigma[0] ** 2 + predicted[row] + blank.rate_covariance[blank_row, blank_row] * model.live_s**2
+        comparisons.append((fitted.areas[there].sum() + extra[0], predicted[row], variance))
+    if any(seen < _LEAST_OF_BLANK * expected - 4 * np.sqrt(variance) for seen, expected, variance in comparisons):
+        cause = "it holds far less background than the blank, so the blank or the calibration is another detector's"
+        raise MismatchError(cause, "Check both, and the live times", analysis.survey.spectrum.source)
+
+
+def _of_strongest_peaks(analysis: Analysis, calibrated: Shape) -> list[Doubt]:
+    """Strong peaks that nothing explains, on a scale that nothing confirms, are a sign of the wrong calibration."""
+    fitted, spectrum = analysis.fitted, analysis.survey.spectrum
+    peaks = fitted.updated.peaks
+    strong = (peaks.area > 8 * fitted.peak_sigmas) & (peaks.energy_kev > 50)
+    explained = np.delete(fitted.areas, fitted.linear.spans[1]).max(initial=0)
+    if not strong.any() or peaks.area[strong].max() < explained or len(analysis.survey.seen) > 1:
+        return []
+    if not analysis.identified and (strong.sum() > 2 or spectrum.channels != calibrated.channels):
+        mend = "Use the calibration of the detector and settings that it was counted with"
+        raise MismatchError("its peaks match no nuclide on the calibration's energy scale", mend, spectrum.source)
+    return [Doubt("The strongest peak matches no nuclide. If the gain has moved far, these results are wrong.")]
 
 
 def _of_widths(analysis: Analysis, calibrated: Shape) -> list[Doubt]:
@@ -113,4 +153,4 @@ def of_nuclide(fitted: Fitted, name: str) -> list[Doubt]:
     scatter = float(np.sqrt((chi_square - freedom) / weight[telling].sum()))
     worst = lines.energy_kev[rows][telling][np.argmax(excess[telling] ** 2 / variance[telling])]
     flag = f"Its lines disagree by about {scatter:.0%}, most at {worst:.1f} keV. The uncertainty allows for that."
-    return [Doubt(flag, scatter / np.sqrt(freedom))] if scatter > 0.015 else []
+    return [Doubt(flag, scatter)] if scatter > 0.015 else []

@@ -8,7 +8,7 @@ from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.fitting.analysis import Analysis
 from lowcount.gamma.response.templates import Kind
 
-_INSEPARABLE = -0.8
+_INSEPARABLE = -0.7
 _NOTABLE = 0.02
 
 

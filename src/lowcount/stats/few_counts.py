@@ -39,8 +39,9 @@ def raised_threshold(variance: Variance, alpha: float, k_alpha: float) -> tuple[
     if expected > 0 and _gaussian_false_alarms(expected, ratio, k_alpha) <= TOLERATED_EXCESS * alpha:
         return None
     # Given their sum, the gross count is binomial (Przyborowski and Wilenski 1940); its tail is a beta function.
-    # An estimate that weighs many bins has no steps between counts, and takes the middle of the step (mid-p).
-    step = 0.0 if variance.whole_counts else 0.5
+    # An estimate that weighs many bins blurs the steps between counts, once there are a few, and then takes
+    # the middle of the step (mid-p).
+    step = 0.0 if variance.whole_counts else 0.5 * expected / (expected + 1)
     critical, next_critical = special.btdtria(alpha, blank + 1 - step + np.arange(2), ratio / (1 + ratio)) - step
     steepness = (next_critical - critical) / ratio
     threshold = max(float(critical - expected) * variance.per_unit, k_alpha * variance.sigma(0.0))

@@ -63,7 +63,7 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         else evidence.grid_kev[[0, -1]]
     )
     tried: list[Alignment] = []
-    needed = min(0.5 * rough.max(), rough.max() - 12)
+    needed = min((0.5 if anything else 0.35) * rough.max(), rough.max() - 15)
     while len(tried) < _TRIALS and rough.max() >= needed:
         index = int(np.argmax(rough)) if tried or not drifts else 0  # the expected scale always has its turn
         trial = _refined(evidence, shape, catalogue, gain[index], offset[index], drifts)
@@ -135,7 +135,7 @@ def _rough_scores(evidence: Evidence, catalogue: Catalogue, gain: Floats, offset
     """A quick stand-in for the full score: sources count by their lines that fall on peaks, up to the first miss."""
     grid = np.linspace(evidence.grid_kev[0], evidence.grid_kev[-1], 20_000)
     worth = np.zeros(len(grid) + 2, dtype=np.float32)
-    clear = evidence.area > 4 * evidence.sigma
+    clear = evidence.clear
     energy, area = evidence.energy_kev[clear], evidence.area[clear]
     reach = 1.2 * np.interp(energy, evidence.grid_kev, evidence.width_kev)
     for peak in np.argsort(area):  # a match is worth more on a peak that few of its neighbours outgrow
@@ -198,4 +198,9 @@ def _refined(
         moved = shape.changed(parameters + np.pad(step, (0, len(parameters) - len(step))))
         if last or np.abs(moved.energy_kev(channel) - on_scale.energy_kev).max() < 0.3 * width.min():
             break
-    return Alignment(moved, sum(max(proposal.score - _CHANCE_SCORE, 0) for proposal in proposals), proposals)
+    # Only clear peaks speak for a scale, and the brightest most: it is the least likely to be no nuclide's.
+    clear, brightest = evidence.clear, evidence.brightest(1)
+    proposals = [proposal for proposal in proposals if clear[proposal.peaks].any()]
+    score = sum(max(proposal.score - _CHANCE_SCORE, 0) for proposal in proposals)
+    explains_brightest = any(np.isin(brightest, proposal.peaks).any() and proposal.score > 5 for proposal in proposals)
+    return Alignment(moved, score + _CHANCE_SCORE * explains_brightest, proposals)

@@ -21,6 +21,8 @@ from lowcount.gamma.response.surroundings import ANNIHILATION
 from lowcount.gamma.response.templates import Kind
 
 _MAX_ROUNDS = 7
+_HOPELESS_PEAKS = 100
+"""With so many peaks unexplained, further rounds would only add sources that match by chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = 
         expected = catalogue.expecting(relatives(fitted.model.decays.keys() - dropped), RELATIVE_ALPHA)
         model, more = _extended(fitted, evidence_of(fitted), expected, wanted, dropped)
         rivals |= more
-        if _same_parts(model, fitted.model):
+        if _same_parts(model, fitted.model) or len(fitted.model.peaks.area) > _HOPELESS_PEAKS:
             break
 
     if doubtful := presence.among_artefacts(fitted, wanted):

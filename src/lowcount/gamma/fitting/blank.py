@@ -11,6 +11,7 @@ from lowcount.core.arrays import Floats
 from lowcount.gamma.fitting.bins import Spline
 from lowcount.gamma.fitting.search import Areas
 from lowcount.gamma.fitting.shape import Shape
+from lowcount.gamma.response.templates import Template
 
 RADON_PROGENY = ("Pb-214", "Bi-214")
 RADON_VARIATION = 1.0
@@ -42,12 +43,16 @@ class Blank:
 
     @cached_property
     def change_covariance(self) -> Floats:
-        """How the peaks' rates really differ in another count."""
+        """How the peaks' rates really differ in another count, radon apart."""
         source = np.array(self.source, dtype=str)
-        radon = np.isin(source, RADON_PROGENY) * self.rate
         same = (source[:, None] == source) & (source != "") | np.eye(len(source), dtype=bool)
-        change = np.outer(self.rate, self.rate) * OTHER_VARIATION**2 * (0.7 * same + 0.3 * np.eye(len(source)))
-        return change + np.outer(radon, radon) * self.radon_variation**2
+        return np.outer(self.rate, self.rate) * OTHER_VARIATION**2 * (0.7 * same + 0.3 * np.eye(len(source)))
+
+    def rate_of(self, template: Template) -> float:
+        """The decays per second of a nuclide in the sample that would give the blank's main line of it."""
+        row = np.argmax(template.merit)
+        main = np.abs(self.energy_kev - template.energy_kev[row]) < 0.3
+        return float(max(self.rate[main].sum(), 0) / template.per_decay[row])
 
     def continuum(self, energy_kev: Floats) -> Floats:
         """The rate per keV outside peaks."""

@@ -126,10 +126,6 @@ def _radon_rate(model: Model, energy_kev: Floats) -> Floats:
     assert model.blank is not None
     rate = np.zeros(len(energy_kev))
     for name in RADON_PROGENY:
-        template = model.templates[name]
-        row = np.argmax(template.merit)
-        main = np.abs(model.blank.energy_kev - template.energy_kev[row]) < 0.3
         per_kev = np.diff(model.templates.continuum(name)) / np.diff(DEPOSIT_EDGES_KEV)
-        decays_per_s = max(model.blank.rate[main].sum(), 0) / template.per_decay[row]
-        rate += decays_per_s * np.interp(energy_kev, DEPOSIT_EDGES_KEV[1:], per_kev)
+        rate += model.blank.rate_of(model.templates[name]) * np.interp(energy_kev, DEPOSIT_EDGES_KEV[1:], per_kev)
     return rate * model.blank.radon_variation

@@ -10,12 +10,14 @@ import numpy as np
 from scipy import ndimage
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.model import FreePeaks, Model
 from lowcount.gamma.fitting.search import Areas
 from lowcount.gamma.fitting.shape import TAILS, WIDTH, Shape
 from lowcount.gamma.fitting.terms import WIDTH_SCATTER, Linearised
 from lowcount.gamma.response.templates import Kind
 from lowcount.stats import Estimate, Fit, fit_poisson
+from lowcount.stats.estimate import BLANK_VARIATION
 
 _IGNORED = 1e14
 SETTLED = 0.04
@@ -58,13 +60,18 @@ class Fitted:
     @cached_property
     def rough_estimates(self) -> dict[str, Estimate]:
         """Each source's number of decays, with thresholds that are too high for the strong ones."""
-        names = list(self.model.decays)
-        return dict(zip(names, self.fit.estimates("sources", range(len(names)), thresholds=False), strict=True))
+        return self.estimates(list(self.model.decays), thresholds=False)
 
-    def estimates(self, sources: Sequence[str]) -> dict[str, Estimate]:
+    def estimates(self, sources: Sequence[str], thresholds: bool = True) -> dict[str, Estimate]:
         """Some sources' numbers of decays."""
-        names = list(self.model.decays)
-        return dict(zip(sources, self.fit.estimates("sources", [names.index(name) for name in sources]), strict=True))
+        model, names = self.model, list(self.model.decays)
+        indices = [names.index(name) for name in sources]
+        found = dict(zip(sources, self.fit.estimates("sources", indices, thresholds), strict=True))
+        for name in found.keys() & RADON_PROGENY if model.blank else ():
+            assert model.blank is not None
+            in_blank = model.blank.rate_of(model.templates[name]) * model.live_s
+            found[name] = found[name].minus(0.0, model.blank.radon_variation * in_blank, BLANK_VARIATION)
+        return found
 
     @cached_property
     def correlations(self) -> dict[str, dict[str, float]]:

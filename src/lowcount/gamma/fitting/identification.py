@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lowcount.core.arrays import Floats, Ints
+from lowcount.core.arrays import Bools, Floats, Ints
 from lowcount.gamma.fitting.catalogue import Catalogue
 from lowcount.gamma.fitting.scoring import score_sources
-from lowcount.gamma.fitting.search import Areas
+from lowcount.gamma.fitting.search import Areas, significance
 from lowcount.gamma.response.templates import Kind, Templates
 
 _SCREENING = 0.75
@@ -45,9 +46,14 @@ class Evidence:
         reach = _REACH_SIGMAS * np.interp(energy_kev, self.grid_kev, self.width_kev) + self.position_kev[index]
         return np.where(np.abs(self.energy_kev[index] - energy_kev) < reach, index, -1)
 
+    @cached_property
+    def clear(self) -> Bools:
+        """Which peaks are beyond doubt."""
+        return significance(self.area, self.sigma) > 4
+
     def brightest(self, number: int) -> Ints:
         """The clear peaks above the X-rays that stand for the most photons, roughly, brightest first."""
-        clear = np.flatnonzero((self.area > 4 * self.sigma) & (self.energy_kev > 0.025 * self.grid_kev[-1]))
+        clear = np.flatnonzero(self.clear & (self.energy_kev > 0.025 * self.grid_kev[-1]))
         return clear[np.argsort(-self.area[clear] * np.abs(self.energy_kev[clear]) ** 0.85)][:number]
 
     def less(self, energy_kev: Floats, area: Floats, sigma: Floats) -> Evidence:
@@ -140,7 +146,7 @@ class _Lines(NamedTuple):
 
     def scores(self, evidence: Evidence, rows: Ints, anchors: Floats | None = None) -> Floats:
         peaks = np.array([evidence.energy_kev, evidence.area, evidence.sigma, evidence.position_kev])
-        crowding = (np.sum(evidence.area > 4 * evidence.sigma) ** 0.7 + 1) / (
+        crowding = (np.sum(evidence.area > 4 * evidence.sigma + 2) ** 0.7 + 1) / (
             evidence.grid_kev[-1] - evidence.grid_kev[0]
         )
         chosen = self.table.take(rows, axis=1), self.seen.take(rows, axis=1), self.peak[rows]

@@ -25,6 +25,8 @@ FLANK_SCATTER = 0.02
 The flanks' share is of a peak spread over about four of its widths.
 """
 
+MOST_PEAKS = 450
+
 
 class FreePeaks(NamedTuple):
     """Peaks that belong to no source in the model. `log_width` is relative to the detector's own peaks."""
@@ -43,6 +45,8 @@ class FreePeaks(NamedTuple):
         return FreePeaks(self.energy_kev[kept], self.area[kept], self.log_width[kept], self.odd[kept])
 
     def joined(self, other: FreePeaks) -> FreePeaks:
+        """These peaks, and as many of the largest `other` ones as there is room for."""
+        other = other.only(np.argsort(np.argsort(-other.area)) < MOST_PEAKS - len(self.area))
         return FreePeaks(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
 
 

@@ -71,7 +71,7 @@ def among_artefacts(fitted: Fitted, wanted: Collection[str]) -> list[str]:
     """
     artefacts = np.sort(fitted.fit["peaks"] / fitted.peak_sigmas)[::-1]
     level = 1.4 * min(artefacts[2], _FAULT_SIGMAS) if len(artefacts) > 2 else 0.0
-    lines, areas = fitted.model.lines, fitted.areas[fitted.linear.spans[0]]
+    lines, areas = fitted.model.lines, fitted.predicted_areas
     spared, doubtful = {*wanted, *relatives(fitted.model.decays), *BACKGROUND_SOURCES}, []
     for name, estimate in fitted.rough_estimates.items():
         row = fitted.main_row(name)

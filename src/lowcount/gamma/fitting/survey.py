@@ -17,7 +17,7 @@ from lowcount.gamma.fitting.catalogue import Catalogue, catalogue
 from lowcount.gamma.fitting.evidence import evidence_of, new_peaks
 from lowcount.gamma.fitting.fitted import Fitted, settle
 from lowcount.gamma.fitting.identification import Evidence
-from lowcount.gamma.fitting.model import FreePeaks, Model
+from lowcount.gamma.fitting.model import MOST_PEAKS, FreePeaks, Model
 from lowcount.gamma.fitting.search import PEAK_SIGMAS, PeakFilter, measure_widths
 from lowcount.gamma.fitting.shape import SCALE, Shape
 from lowcount.gamma.response.templates import Templates
@@ -27,6 +27,7 @@ from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 LOWEST_KEV = 20.0
 _EDGE_PER_PEAK = 0.01
 """About this share of a peak's area stands out at its Compton edge."""
+_OTHER_SCALE = 0.05
 _CONVINCING = 12.0
 """The score that a scale needs to overrule the one that was expected, and its lead over any other."""
 
@@ -103,20 +104,37 @@ def _realigned(
     fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
     evidence = evidence_of(fitted)
     best = alignment.align(evidence, fitted.model.shape, library, alignment.CALIBRATED, anything=False)
-    mend = "Use the calibration of the detector and the settings that it was counted with"
-    if not _explains_most(best, evidence):
-        try:
-            own = _found(spectrum, templates, library, certain=False)[0].shape
-        except UnusableDataError:
-            own = shape
-        if not _near(own, shape, 0.05) and (best.score < _CONVINCING or _stated_edges_kev(spectrum) is None):
-            per_channel = [np.diff(scale.edges_kev).mean() for scale in (own, shape)]
-            cause = "it has {:.4g} keV per channel, and the calibration {:.4g}".format(*per_channel)
-            raise MismatchError(cause, mend, spectrum.source)
+    _check_same_detector(spectrum, templates, library, shape, best, evidence)
     model = fitted.updated
     moved, expected = (_on_scale(other, best.shape) for other in (model.shape, shape))
     peaks = model.peaks._replace(energy_kev=moved.energy_kev(model.shape.channel(model.peaks.energy_kev)))
     return Fitted.of(replace(model, shape=moved, expected_shape=expected, peaks=peaks)), best
+
+
+def _check_same_detector(
+    spectrum: Spectrum,
+    templates: Templates,
+    library: Catalogue,
+    shape: Shape,
+    best: alignment.Alignment,
+    evidence: Evidence,
+) -> None:
+    """Refuse a spectrum whose own peaks, or whose file where they say little, give quite another scale."""
+    stated = _stated_edges_kev(spectrum)
+    contradicted = stated is not None and abs(np.ptp(stated) / np.ptp(shape.edges_kev) - 1) > _OTHER_SCALE
+    unmatched = len(evidence.brightest(3)) == 3 and not _explains_most(best, evidence)
+    if not (unmatched or contradicted):
+        return
+    try:
+        own = _found(spectrum, templates, library, certain=False)[0]
+    except UnusableDataError:
+        return
+    if not _near(own.shape, shape, _OTHER_SCALE) and (own.score > best.score or not _explains_most(best, evidence)):
+        per_channel = [np.diff(scale.edges_kev).mean() for scale in (own.shape, shape)]
+        cause = "it has {:.4g} keV per channel, and the calibration {:.4g}".format(*per_channel)
+        raise MismatchError(
+            cause, "Use the calibration of the detector and settings that it was counted with", spectrum.source
+        )
 
 
 def _on_scale(shape: Shape, scale: Shape) -> Shape:
@@ -180,6 +198,9 @@ def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_k
     at, offset = found.maxima()
     energy = model.centres_kev[at] + offset * np.diff(model.edges_kev)[at]
     peaks = FreePeaks.at(energy, found.area[at]).only(model.covers(energy, 4))
+    if len(peaks.area) > min(MOST_PEAKS, len(bins.counts) / 9):
+        cause = f"it has {len(peaks.area)} peaks, more than a germanium spectrum of a sample has"
+        raise UnusableDataError(cause, "Check that it holds counts per channel", spectrum.source)
     pulsers = _pulsers_kev(spectrum.counts, shape, peaks.energy_kev)
     ignored = _near_any(model.centres_kev, pulsers, shape)
     model = replace(model, peaks=peaks.only(~_near_any(peaks.energy_kev, pulsers, shape)), ignored=ignored)

@@ -11,6 +11,7 @@ from scipy import ndimage
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting import continua
 from lowcount.gamma.fitting.bins import BINS_PER_FWHM
+from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.model import Model
 from lowcount.gamma.fitting.search import significance
 from lowcount.gamma.fitting.shape import Profiles, scale_basis
@@ -209,5 +210,9 @@ class Linearised:
         counting, change = (
             part[kept] * self.model.live_s**2 for part in (blank.rate_covariance, blank.change_covariance)
         )
+        # Radon progeny that are sources of the model take up any change themselves, and their results allow for it.
+        others = [name for name in RADON_PROGENY if name not in self.model.decays]
+        radon = blank.radon_variation * self.area[span] * np.isin(blank.source, others)[self.blank_rows]
+        change += np.outer(radon, radon)
         causes = {BLANK_COUNTING: counting + np.diag((0.01 * self.noise[span]) ** 2), BLANK_VARIATION: change}
         return [Term("blank peaks", self.profiles.counts.take(span), causes, self.area[span])]
