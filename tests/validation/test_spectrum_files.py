@@ -5,7 +5,6 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-import SpecUtils
 
 from lowcount.core.errors import UnreadableFileError
 from lowcount.gamma.formats import is_spectrum_file, read
@@ -34,6 +33,7 @@ def test_every_listed_file_reads_to_its_values(hpge, capfd):
 
 @pytest.mark.parametrize("pattern", ["*.[cC][nN][fF]", "*.[sS]pc", "*.Chn", "*.pcf", "*.n42"])
 def test_binary_and_xml_files_agree_with_specutils(pattern, hpge):
+    SpecUtils = pytest.importorskip("SpecUtils")
     paths = [path for path in hpge.glob(f"formats/*/{pattern}") if path.stat().st_size > 1000]
     assert paths
     for path in paths:

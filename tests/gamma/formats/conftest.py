@@ -1,12 +1,12 @@
 """One small spectrum in every format. SandiaSpecUtils writes those that it can, so the readers meet another's files."""
 
+import importlib.util
 import io
 import struct
 from datetime import datetime
 
 import numpy as np
 import pytest
-import SpecUtils
 
 from lowcount.gamma.formats import read
 
@@ -18,6 +18,7 @@ START = datetime(2024, 3, 14, 5, 6, 7)
 
 
 def by_specutils(kind, records=({},)):
+    SpecUtils = pytest.importorskip("SpecUtils")
     file = SpecUtils.SpecFile()
     for number, record in enumerate(records, 1):
         measurement = SpecUtils.Measurement.new()
@@ -33,6 +34,12 @@ def by_specutils(kind, records=({},)):
     stream = io.BytesIO()
     file.writeToStream(stream, file.sampleNumbers(), file.detectorNames(), getattr(SpecUtils.SaveSpectrumAsType, kind))
     return stream.getvalue()
+
+
+class Samples(dict):
+    def __missing__(self, kind):
+        assert not importlib.util.find_spec("SpecUtils"), kind
+        pytest.skip("SandiaSpecUtils writes this sample, and is not installed")
 
 
 def lines(*parts):
@@ -86,7 +93,8 @@ def samples():
         "REAL_TIME - 600.5",
         "START_TIME - 03/14/2024 05:06:07",
     ]
-    return {kind: by_specutils(kind) for kind in written} | {
+    found = Samples({kind: by_specutils(kind) for kind in written if importlib.util.find_spec("SpecUtils")})
+    found |= {
         "iec": iec(),
         "s100": s100(),
         "amptek": lines(
@@ -100,6 +108,7 @@ def samples():
         "pairs": lines(*(f"{i}\t{n}" for i, n in enumerate(COUNTS))),
         "radware": struct.pack("<I8s4III", 24, b"soil", 256, 1, 1, 1, 24, 1024) + COUNTS.astype("<f4").tobytes(),
     }
+    return found
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
-import SpecUtils
 
 from lowcount.core.errors import BadValueError, InputError, MissingValueError, UnreadableFileError
 from lowcount.gamma.formats import read, write
@@ -191,6 +190,7 @@ def test_what_a_spectrum_lacks_is_not_made_up_by_writing(suffix, counts, tmp_pat
 
 @pytest.mark.parametrize(("suffix", "offset"), [(".n42", -0.5), (".spe", 1.5)])
 def test_specutils_reads_what_is_written(suffix, offset, counts, tmp_path):
+    SpecUtils = pytest.importorskip("SpecUtils")
     write(Spectrum(counts, 590.25, 600.5, "2024-03-04T05:06:07", (1.5, 4), title="Soil"), tmp_path / f"a{suffix}")
     file = SpecUtils.SpecFile()
     file.loadFile(str(tmp_path / f"a{suffix}"), SpecUtils.ParserType.Auto)
