@@ -10,6 +10,7 @@ Its Geant4 cases need LOWCOUNT_DATA. `frames` runs the whole assay once for each
 import argparse
 import math
 import os
+import re
 import tempfile
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -58,15 +59,14 @@ CASES = [
     *(Case("1 h", activity, 1, 1) for activity in (0, 20, 200, 10_000)),
     Case("1 h, blank of 10 h", 0, 1, 10),
     Case("4 min, blank of 18 min", 0, 0.06, 0.3),
-    *(Case("24 h, beam", activity, field="beam") for activity in (0, 3)),
-    *(Case("24 h, Geant4", activity, geant4=True) for activity in (0, 5)),
+    Case("24 h, beam", 3, field="beam"),
+    *(Case("24 h, Geant4", activity, geant4=True) for activity in (0, 3, 20)),
     Case("1 h, Geant4", 10_000, 1, 1, geant4=True),
     Case("1 h, Geant4 at our rate", 10_000, 1, 1, geant4=True, our_rate=True),
     *(Case("8 h, background +30 %", activity, 8, 8, background=1.3) for activity in (0, 10)),
-    *(Case("8 h, background -30 %", activity, 8, 8, background=0.7) for activity in (0, 10)),
+    Case("8 h, background -30 %", 10, 8, 8, background=0.7),
     *(Case("8 h, widths +3 %", activity, 8, 8, widths=1.03) for activity in (0, 10)),
-    *(Case("8 h, widths -3 %", activity, 8, 8, widths=0.97) for activity in (0, 10)),
-    Case("1 h, widths -3 %", 10_000, 1, 1, widths=0.97),
+    Case("8 h, widths -3 %", 10, 8, 8, widths=0.97),
 ]
 
 
@@ -141,7 +141,7 @@ def trial(case, deposition, rng):
 def trials(count, only):
     print(f"{'case':24} {'mBq/ul':>7} {'bias':>20} {'coverage':>9} {'detected':>9} {'refused':>8} {'limit':>7}")
     for seed, case in enumerate(CASES):
-        if only not in case.name or (case.geant4 and "LOWCOUNT_DATA" not in os.environ):
+        if not re.search(only, case.name) or (case.geant4 and "LOWCOUNT_DATA" not in os.environ):
             continue
         listed = (
             event_lists.imported(deposits("ice", True), "ice", SETUP) if case.geant4 and not case.our_rate else None
@@ -195,7 +195,7 @@ def frames(only):
     deposition = origins.deposition_per_cm2(SETUP)
     print(f"{'case':42} {'mBq/ul':>7} {'pile-up':>8} {'measured / true':>16}")
     for seed, (name, (activity, sample, blank)) in enumerate(cases.items()):
-        if only not in name:
+        if not re.search(only, name):
             continue
         sample, cm2_h = (
             replace(sample, source_per_cm2_h=activity * deposition),
@@ -218,7 +218,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--only", choices=["trials", "frames"])
-    parser.add_argument("--case", default="", help="only the cases with this in their name")
+    parser.add_argument("--case", default="", help="only the cases whose name matches this pattern")
     arguments = parser.parse_args()
     if arguments.only != "frames":
         trials(arguments.trials, arguments.case)

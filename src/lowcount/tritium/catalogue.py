@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowcount.core.display import Displayed, Table
+from lowcount.core.errors import MismatchError
 from lowcount.core.files import PathLike, refuse_overwrite
 from lowcount.core.jsonable import plain
 from lowcount.core.parallel import Progress, ordered_map
@@ -101,7 +102,11 @@ def clusters(
     scorers: dict[Reading, Selection] = {}
     for alike in grouped(scorable, lambda r: (r.smeared, int(np.log(r.noise_e / quietest) / np.log(_NOISE_STEP)))):
         tuning = tune(alike, float(np.median([reading.noise_e for reading in alike])), settings, known)
-        scorers |= dict.fromkeys(alike, Selection.build(build, tuning))
+        try:
+            scorers |= dict.fromkeys(alike, Selection.build(build, tuning))
+        except MismatchError:  # a trained model may suit all but the smeared amplifiers, which then get no scores
+            if not alike[0].smeared or all(reading.smeared for reading in scorable):
+                raise
 
     parts = list(ordered_map(_columns, ((reading, scorers.get(reading)) for reading in survey.readings), executor))
     names = (selection.classifier.name for selection in scorers.values())

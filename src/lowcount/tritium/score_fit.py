@@ -17,7 +17,7 @@ from lowcount.stats import Estimate, Term, fit_poisson
 from lowcount.stats.estimate import BLANK_COUNTING, COUNTING, Variance
 from lowcount.tritium.templates import Templates
 
-SHAPE_SIGMAS = 10.0
+SHAPE_SIGMAS = 20.0
 """The template's variations are fitted as if the signal were at least this many standard deviations.
 
 A fit to a weak signal would ignore them, and its efficiency would then hang on a width that is known only roughly.

@@ -47,6 +47,7 @@ class Templates:
 
     bins: Bins
     tritium: Floats
+    """The mean over the widths that are possible."""
     variations: Mapping[str, Floats]
     """By cause: columns with the change of `tritium` for one standard deviation."""
     merged_px: Floats
@@ -74,7 +75,7 @@ class Templates:
             raise UnusableDataError(cause, "Check the gain and the sensor's set-up")
         bins = Bins(np.unique(np.quantile(scores, _EDGE_SHARES, method="lower")))
         nominal, narrower, wider, other_gain = (bins.counts(tally) / deposits.n_events for tally in tallies)
-        by_width = np.column_stack([wider - narrower, wider + narrower - 2 * nominal]) / (2 * np.sqrt(3))
+        by_width = np.column_stack([(wider - narrower) / np.sqrt(12), (wider + narrower - 2 * nominal) / np.sqrt(18)])
 
         mean_amplifier = Selection(
             selection.classifier, replace(selection.tuning, widths={0: conditions.response.widths})
@@ -83,7 +84,7 @@ class Templates:
         pixels = np.concatenate([clusters.pixels for clusters in found[0].values()])
         return cls(
             bins=bins,
-            tritium=nominal,
+            tritium=(narrower + 4 * nominal + wider) / 6,
             variations={WIDTH: by_width, GAIN: (other_gain - nominal)[:, None]},
             merged_px=_merged_px(bins.counts(merged), nominal, len(pixels) / deposits.n_events, deposits),
             blocked_px=float(np.sum((STAMP_PX - 1 + np.sqrt(pixels)) ** 2) / deposits.n_events),

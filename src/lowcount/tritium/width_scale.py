@@ -25,7 +25,7 @@ _OFFSETS = np.arange(len(_LOG_RATIOS) + len(_LOG_SCALES) - 1) * _STEP + _LOG_RAT
 _FFT_SIZE = 1152
 _RESOLUTIONS = np.geomspace(0.01, 0.2, 10)
 _SCATTERS = np.array([0.0, 0.01, 0.02, 0.035, 0.06, 0.09])
-_SCATTER_EVIDENCE = 5 * (_SCATTERS > 0) + 100 * _SCATTERS
+_SCATTER_EVIDENCE = 10 * (_SCATTERS > 0) + 100 * _SCATTERS
 """The log-likelihood that a scatter must gain, as a small error in the ramp's shape also looks like one."""
 _SURFACE_SHARES = np.array([0.0, 0.015, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
 _FAR_SIDE_DENSITIES = np.array([0.0, 2.0, 20.0])
@@ -52,10 +52,11 @@ def fit_scale(amplifiers: Sequence[tuple[Widths, WidthLaw]], prior_uncertainty: 
 
     Each amplifier's widths come with its own law, and one factor is found for all.
     """
-    ratios, resolutions = np.concatenate([widths.round_ones(law) for widths, law in amplifiers], axis=1)
+    measured = [widths.round_ones(law) for widths, law in amplifiers]
+    ratios, resolutions = (np.concatenate(parts) for parts in zip(*measured, strict=True))
     least_px = min(min(law.x_px, law.y_px) for _, law in amplifiers)
     first = min(int(np.searchsorted(_LOG_RATIOS, np.log(_MIN_INTERCEPT_PX / least_px))), len(_LOG_RATIOS) - 1)
-    classes = np.searchsorted(np.sqrt(_RESOLUTIONS[1:] * _RESOLUTIONS[:-1]), resolutions)
+    classes = np.digitize(resolutions, np.sqrt(_RESOLUTIONS[1:] * _RESOLUTIONS[:-1]))
     bins = np.clip(np.round((ratios - _LOG_RATIOS[0]) / _STEP).astype(np.int64), -1, len(_LOG_RATIOS) - 1)
     counts = np.zeros((len(_RESOLUTIONS), len(_LOG_RATIOS)), np.float32)
     np.add.at(counts, (classes[bins >= first], bins[bins >= first]), 1)
