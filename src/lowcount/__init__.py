@@ -1,1 +1,5 @@
 """Activities of very weak radioactive samples, from HPGe spectra and CCD frames."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -39,7 +39,8 @@ def against_certificate(label, answer):
         np.sum((value - truth) ** 2 / (sigma**2 + (0.017 * truth) ** 2)),
     )
     print(
-        f"\n{label}: {np.round(value / truth, 3)}, RMS {rms:.1%}, sigmas to {max(sigma / value):.1%}, chi-square {chi_square:.1f}"
+        f"\n{label}: {np.round(value / truth, 3)}, RMS {rms:.1%}",
+        f"sigmas to {max(sigma / value):.1%}, chi-square {chi_square:.1f}",
     )
     return rms, max(sigma / value), chi_square
 

@@ -1,12 +1,12 @@
 from .assaying import assay as assay
 from .calibrating.procedure import calibrate as calibrate
 from .calibration import Calibration as Calibration
+from .efficiencies import efficiency as efficiency
 from .formats import read as read
 from .formats import read_records as read_records
 from .formats import write as write
 from .results import GammaAssay as GammaAssay
 from .results import GammaResult as GammaResult
 from .setups import Setup as Setup
-from .spectrum import Spectrum as Spectrum
-from .efficiencies import efficiency as efficiency
 from .simulation import simulate as simulate
+from .spectrum import Spectrum as Spectrum

@@ -27,7 +27,7 @@ from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.formats import is_spectrum_file, read, read_blank
 from lowcount.gamma.reporting import Report, Request
 from lowcount.gamma.response.templates import Templates, uncalibrated
-from lowcount.gamma.results import GammaAssay
+from lowcount.gamma.results import GammaAssay, GammaResult, SpectrumSummary
 from lowcount.gamma.setups import changed_sample, nuclide_list, sample_keys
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.transfer import templates_for
@@ -48,6 +48,7 @@ def assay(
     mass: str | float | None = None,
     mass_uncertainty_percent: float = 0.0,
     reference_time: datetime | str | None = None,
+    separated: str | Iterable[str] | None = None,
     method: str | None = None,
     live_s: float | None = None,
     real_s: float | None = None,
@@ -70,13 +71,15 @@ def assay(
         nuclides: Each gets a result, detected or not. By default, the results are the nuclides that are identified.
         mass: In kg, or as text with its unit. Results are then in Bq/kg.
         reference_time: When the activities hold; by default, at the start of the count.
+        separated: Members of natural chains that lack their parents, such as Rn-222 in water. They decay by their own
+            half-lives, and their progeny with them.
         method: `spectrum` fits peaks and continua, and is the default where the calibration has a detector.
             `peak` fits peaks on a free continuum.
         live_s, real_s, start, record, energy_coefficients, background_live_s: What the files lack or have wrong.
     """
     stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
     method = _method(method, stored)
-    request = _request(nuclides, mass, mass_uncertainty_percent, reference_time, confidence or Confidence())
+    request = _request(nuclides, mass, mass_uncertainty_percent, reference_time, separated, confidence or Confidence())
     templates = _templates(stored, sample, request, executor)
     inputs = _inputs(spectra, background)
     blank = (
@@ -84,7 +87,7 @@ def assay(
     )
     overrides: dict[str, Any] = {"live_s": live_s, "real_s": real_s, "start": start, "record": record}
 
-    reports = []
+    reports: list[tuple[list[GammaResult], SpectrumSummary]] = []
     for index, given in enumerate(inputs):
         spectrum = _spectrum(given, f"spectrum {index + 1}" if len(inputs) > 1 else "spectrum", **overrides)
         if energy_coefficients is not None:
@@ -149,6 +152,7 @@ def _request(
     mass: str | float | None,
     mass_uncertainty_percent: float,
     reference_time: datetime | str | None,
+    separated: str | Iterable[str] | None,
     confidence: Confidence,
 ) -> Request:
     mass_kg = parse_mass_kg(mass) if isinstance(mass, str) else mass
@@ -161,6 +165,7 @@ def _request(
         mass_kg=mass_kg,
         mass_uncertainty=mass_uncertainty_percent / 100,
         reference_time=None if reference_time is None else parse_time(reference_time),
+        separated=nuclide_list(separated),
         confidence=confidence,
     )
 

@@ -9,7 +9,6 @@ from scipy import special
 
 from lowcount.core.errors import MismatchError
 from lowcount.gamma.fitting.analysis import Analysis
-from lowcount.gamma.fitting.blank import RADON_PROGENY
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.rate import HIGH_DEAD_TIME, dead_time
 from lowcount.gamma.fitting.shape import WIDTH, Shape
@@ -17,6 +16,7 @@ from lowcount.gamma.response.templates import SUMMING_MODES, Kind
 
 _UNLIKELY = 1e-4
 _LEAST_OF_BLANK = 0.5
+_ALWAYS_THERE = ("K-40", "Tl-208", "Ac-228")
 _OTHER_DETECTOR, _OTHER_WIDTH = 1.35, 1.15
 """Ratios of peak widths. A high rate or a noisy day explains the second; the first is another detector."""
 
@@ -60,7 +60,7 @@ def _check_blank(analysis: Analysis) -> None:
     if blank is None:
         return
     span = linear.spans[2]
-    steady = ~np.isin(np.array(blank.source, dtype=str)[linear.blank_rows], RADON_PROGENY)
+    steady = np.isin(np.array(blank.source, dtype=str)[linear.blank_rows], _ALWAYS_THERE)
     predicted = linear.area[span] * (steady & model.covers(linear.energy_kev[span]) & (linear.energy_kev[span] > 400))
     continuum = blank.continuum(model.centres_kev) @ np.diff(model.edges_kev) * model.live_s
     comparisons = [(model.bins.counts.sum(), continuum, continuum * (1 + model.live_s / blank.live_s))]
@@ -141,9 +141,7 @@ def of_nuclide(fitted: Fitted, name: str) -> list[Doubt]:
     rows = rows[lines.kind[rows] == Kind.GAMMA]
     predicted = fitted.predicted_areas[rows]
     extra, sigma = fitted.leftover_at(lines.energy_kev[rows])
-    # A free peak on top of a line holds counts that may as well be the nuclide's.
-    on_top = np.abs(lines.energy_kev[rows, None] - model.peaks.energy_kev) < fitted.linear.sigma_kev[rows, None]
-    excess = fitted.areas[rows] + extra + on_top @ fitted.fit["peaks"] - predicted
+    excess = fitted.areas[rows] + extra + fitted.free_on_top(rows) - predicted
     variance = sigma**2 + (np.hypot(lines.nuclear_uncertainty, lines.model_uncertainty)[rows] * predicted) ** 2
     weight = predicted**2 / variance
     telling = (weight > 9) & (weight > 0.03 * weight.max(initial=0)) & (predicted > 0)

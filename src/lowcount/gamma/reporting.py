@@ -23,15 +23,16 @@ from lowcount.gamma.fitting.relatives import is_natural
 from lowcount.gamma.fitting.search import PEAK_SIGMAS
 from lowcount.gamma.fitting.whole import Whole
 from lowcount.gamma.remarks import remarks
-from lowcount.gamma.response.surroundings import BACKGROUND_SOURCES
+from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
 from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.results import GammaResult, LineResult, SpectrumSummary, UnexplainedPeak
-from lowcount.gamma.times import at_reference, elapsed_s
+from lowcount.gamma.times import Decay, elapsed_s
 from lowcount.nuclear import nuclide
 from lowcount.stats import Confidence, Estimate, Result
 from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
 
 _MOST_LINES = 60
+_POSITRON_SOURCES = ("positron emitters (F-18, Cu-64, Ga-68)", "cosmic rays")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Request:
     mass_kg: float | None
     mass_uncertainty: float
     reference_time: datetime | None
+    separated: Sequence[str]
     confidence: Confidence
 
 
@@ -96,7 +98,7 @@ class Report:
             fwhm_1332_kev=float(shape.fwhm_kev(np.array(1332.5))),
             gain_drift=float(np.ptp(calibrated.edges_kev) / np.ptp(shape.edges_kev) - 1) if calibrated else None,
             reduced_chi_square=checks.reduced_chi_square(self.fitted),
-            unexplained_peaks=self._unexplained(),
+            unexplained_peaks=tuple(sorted([*self._unexplained(), *self._positrons()], key=lambda p: p.energy_kev)),
             flags=tuple(flags),
         )
 
@@ -173,28 +175,30 @@ class Report:
         return decays.times(math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2})
 
     def _activity(self, name: str, doubt: float) -> tuple[Estimate, list[str]]:
+        estimate, flags = self._decay.at_reference(name, self._mean_bq(name, doubt))
+        if self.request.mass_kg:
+            estimate = estimate.times(1 / self.request.mass_kg, {"mass": self.request.mass_uncertainty})
+        return estimate, flags
+
+    @cached_property
+    def _decay(self) -> Decay:
         spectrum, request = self.analysis.survey.spectrum, self.request
         if request.reference_time and spectrum.start is None:
             cause = "it has no start time, so nothing can be decayed to the reference time"
             raise MissingValueError(cause, "Give it with --start-time", spectrum.source)
-        elapsed = elapsed_s(request.reference_time, spectrum.start)
+        present = {name: self._mean_bq(name) for name in self.identified}
         real_s = spectrum.real_s or spectrum.require_live_s()
-        estimate, flags = at_reference(name, self._mean_bq(name, doubt), self._present, elapsed, real_s)
-        if request.mass_kg:
-            estimate = estimate.times(1 / request.mass_kg, {"mass": request.mass_uncertainty})
-        return estimate, flags
-
-    @cached_property
-    def _present(self) -> dict[str, Estimate]:
-        return {name: self._mean_bq(name) for name in self.identified}
+        return Decay(present, elapsed_s(request.reference_time, spectrum.start), real_s, request.separated)
 
     def _lines(self, name: str, per_decay: float | None) -> tuple[LineResult, ...]:
         fitted, main = self.fitted, self.fitted.main_row(name)
         lines, template, rows = fitted.model.lines, fitted.model.templates[name], fitted.rows_of(name)
         visible = fitted.areas[rows] > 2.5 * fitted.linear.noise[rows]
+        visible |= template.merit[lines.row[rows]] > 0.3 * template.merit.max()
         rows = rows[(rows == main) | (visible & (lines.kind[rows] == Kind.GAMMA))][:_MOST_LINES]
         rows = rows[fitted.model.covers(lines.energy_kev[rows], 0)]
         area, sigma = fitted.measured_areas(rows)
+        area += fitted.free_on_top(rows)
         return tuple(
             LineResult(
                 energy_kev=float(lines.energy_kev[row]),
@@ -205,6 +209,16 @@ class Report:
             )
             for row, counts, spread in zip(rows, area, sigma, strict=True)
         )
+
+    def _positrons(self) -> list[UnexplainedPeak]:
+        """An annihilation line that neither the blank nor the nuclides account for. It cannot tell its emitter."""
+        if ANNIHILATION not in self.analysis.identified:
+            return []
+        excess, row = self.fitted.rough_estimates[ANNIHILATION], self.fitted.main_row(ANNIHILATION)
+        energy_kev = self.fitted.linear.energy_kev
+        if excess.value < 0.5 * self.fitted.areas[np.abs(energy_kev - energy_kev[row]) < 0.5].sum():
+            return []
+        return [UnexplainedPeak(float(energy_kev[row]), excess.value, excess.uncertainty, _POSITRON_SOURCES)]
 
     def _unexplained(self) -> tuple[UnexplainedPeak, ...]:
         fitted = self.fitted

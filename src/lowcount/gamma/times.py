@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 from lowcount.core.errors import BadValueError
 from lowcount.nuclear import activities_after, mean_activities, mean_activity_factor, nuclide
@@ -14,6 +16,12 @@ from lowcount.stats import Estimate
 _YEAR_S = 365.25 * 86400
 _MOST_HALF_LIVES = 60
 _EQUILIBRIUM_HALF_LIVES = 4
+_SEPARATED_HEADS = {
+    "Th-228": {"Ac-228": 1.0},
+    "Th-227": {"U-235": 1.0, "Pa-231": 1.0, "Ac-227": 1.0, "Bi-214": 0.046},
+    "Ra-223": {"U-235": 1.0, "Pa-231": 1.0, "Ac-227": 1.0, "Bi-214": 0.046, "Th-227": 1.0},
+}
+"""Chain members that are made for use, with how much of each the nuclides that nature would add can account for."""
 
 
 def elapsed_s(reference: datetime | None, start: datetime | None) -> float:
@@ -31,51 +39,78 @@ def lasting_half_life_s(name: str) -> float:
     return 1e30 if source.chain and source.half_life_s < _YEAR_S else source.half_life_s
 
 
-def at_reference(
-    name: str, mean_bq: Estimate, present: Mapping[str, Estimate], elapsed: float, real_s: float
-) -> tuple[Estimate, list[str]]:
-    """A nuclide's activity `elapsed` seconds before the count, from its mean during it and those of others `present`."""
-    source = nuclide(name)
-    parents = [other for other in present if name in dict(nuclide(other).daughters)]
-    follows = _supporter(name, parents, present, abs(elapsed) + real_s)
-    half_life_s, uncertainty_s = (math.inf, 0.0) if follows is None else _half_life(follows)
-    if abs(elapsed) > _MOST_HALF_LIVES * half_life_s:
-        cause = f"the reference time is {abs(elapsed) / half_life_s:.0f} half-lives of {name} from the count"
-        raise BadValueError(cause, "Check the reference time and the start time")
-    factor = mean_activity_factor(half_life_s, elapsed, real_s) if follows else 1.0
-    decay = {"decay": factor_uncertainty(half_life_s, uncertainty_s, elapsed, real_s)} if follows else {}
-    estimate, flags = mean_bq.times(1 / factor, decay), []
+@dataclass(frozen=True)
+class Decay:
+    """A count that began `elapsed_s` after the reference time, and the mean activities of the nuclides `present`."""
 
-    if follows != name:
-        if abs(mean_activity_factor(source.half_life_s, elapsed, real_s) / factor - 1) > 0.01:
-            parent_name = follows if half_life_s < _YEAR_S else "its long-lived parent"
-            flags.append(f"Taken to be in equilibrium with {parent_name}, and not to decay by itself.")
+    present: Mapping[str, Estimate]
+    elapsed_s: float
+    real_s: float
+    separated: Collection[str] = ()
+    """Members of natural chains that are known to lack their parents."""
+
+    def at_reference(self, name: str, mean_bq: Estimate) -> tuple[Estimate, list[str]]:
+        """A nuclide's activity at the reference time, from its mean during the count; and flags on what was assumed."""
+        source = nuclide(name)
+        parents = [] if source.chain else [other for other in self.present if name in dict(nuclide(other).daughters)]
+        follows = self._chain_head(name) if source.chain else self._in_equilibrium_with(name, mean_bq, parents)
+        factor, uncertainty = self._factor(follows, name) if follows else (1.0, 0.0)
+        estimate, flags = mean_bq.times(1 / factor, {"decay": uncertainty}), []
+        if follows != name:
+            if abs(mean_activity_factor(source.half_life_s, self.elapsed_s, self.real_s) / factor - 1) > 0.01:
+                how = f"{follows}, and decayed by that half-life" if follows else "a long-lived parent, and not decayed"
+                flags.append(f"Taken to be in equilibrium with {how}.")
+            return estimate, flags
+        for parent in parents:
+            # Bateman's equations are linear, so a unit of the parent at the earlier of the two times tells all.
+            during = mean_activities({parent: 1.0}, max(self.elapsed_s, 0.0), self.real_s)
+            grown = activities_after({parent: 1.0}, -self.elapsed_s)[name] if self.elapsed_s < 0 else 0.0
+            share, of_parent = (during[name] / factor - grown) / during[parent], self.present[parent]
+            estimate = estimate.minus(share * of_parent.value, abs(share) * of_parent.uncertainty, "ingrowth")
+            flags.append(f"Corrected for ingrowth from {parent}.")
         return estimate, flags
-    for parent in [] if source.chain else parents:
-        # Bateman's equations are linear, so a unit of the parent at the earlier of the two times tells all.
-        during = mean_activities({parent: 1.0}, max(elapsed, 0.0), real_s)
-        grown = activities_after({parent: 1.0}, -elapsed)[name] if elapsed < 0 else 0.0
-        share = (during[name] / factor - grown) / during[parent]
-        estimate = estimate.minus(share * present[parent].value, abs(share) * present[parent].uncertainty, "ingrowth")
-        flags.append(f"Corrected for ingrowth from {parent}.")
-    return estimate, flags
+
+    def _factor(self, follows: str, name: str) -> tuple[float, float]:
+        """The mean activity during the count over that at the reference time, and its relative uncertainty."""
+        half_life_s, uncertainty_s = nuclide(follows).half_life_s, nuclide(follows).half_life_uncertainty_s
+        if abs(self.elapsed_s) > _MOST_HALF_LIVES * half_life_s:
+            cause = f"the reference time is {abs(self.elapsed_s) / half_life_s:.0f} half-lives of {name} from the count"
+            raise BadValueError(cause, "Check the reference time and the start time")
+        times = self.elapsed_s, self.real_s
+        return mean_activity_factor(half_life_s, *times), factor_uncertainty(half_life_s, uncertainty_s, *times)
+
+    def _chain_head(self, name: str) -> str | None:
+        """The nuclide whose half-life a chain's member follows, or None for a parent that outlives any count."""
+        heads = [*self.separated, *(head for head in _SEPARATED_HEADS if self._outgrows_nature(head))]
+        if feeding := [head for head in heads if name in _chain_from(head)]:
+            head = max(feeding, key=lambda head: nuclide(head).half_life_s)
+            return head if nuclide(head).half_life_s >= nuclide(name).half_life_s else name
+        return name if nuclide(name).half_life_s > 5 * _YEAR_S else None
+
+    def _outgrows_nature(self, head: str) -> bool:
+        natural = [
+            share * self.present[other].value
+            for other, share in _SEPARATED_HEADS[head].items()
+            if other in self.present
+        ]
+        return head in self.present and self.present[head].value > 10 * max(natural, default=0.0)
+
+    def _in_equilibrium_with(self, name: str, mean_bq: Estimate, parents: list[str]) -> str:
+        """The parent that a daughter has come to follow, so that its own first activity is lost; or else itself."""
+        half_life_s = nuclide(name).half_life_s
+        half_lives = (max(self.elapsed_s, 0.0) + self.real_s) / half_life_s
+        for parent in parents if half_lives > _EQUILIBRIUM_HALF_LIVES else ():
+            source, of_parent = nuclide(parent), self.present[parent]
+            if source.half_life_s > half_life_s:
+                ratio = dict(source.daughters)[name] / (1 - half_life_s / source.half_life_s)
+                excess = mean_bq.value - ratio * of_parent.value
+                allowed = 0.05 * mean_bq.value + 3 * math.hypot(mean_bq.uncertainty, ratio * of_parent.uncertainty)
+                # After many half-lives, no first activity could leave a daughter short.
+                if abs(excess) < allowed or (excess < 0 and half_lives > 2 * _EQUILIBRIUM_HALF_LIVES):
+                    return parent
+        return name
 
 
-def _half_life(name: str) -> tuple[float, float]:
-    return nuclide(name).half_life_s, nuclide(name).half_life_uncertainty_s
-
-
-def _supporter(name: str, parents: list[str], present: Mapping[str, Estimate], span_s: float) -> str | None:
-    """The nuclide whose half-life this one follows: itself, an ancestor, or None for one that outlives all counts."""
-    source = nuclide(name)
-    if lasting_half_life_s(name) > source.half_life_s:
-        natural = [nuclide(other) for other in present if nuclide(other).chain]
-        ancestors = [other for other in natural if name in activities_after({other.name: 1.0}, 1e4)]
-        head = max(ancestors, key=lambda other: other.half_life_s, default=source)
-        # A chain that begins at a medical nuclide, with no sign of the others that nature would add, was separated.
-        alone = all(other.chain == source.chain for other in natural)
-        separated = alone and "medical" in head.groups and head.half_life_s > 86400
-        return head.name if separated or head.half_life_s > _YEAR_S else None
-    longer = [parent for parent in parents if nuclide(parent).half_life_s > source.half_life_s]
-    # After a few of its own half-lives, a daughter's first activity can no longer be told from its ingrowth.
-    return longer[0] if longer and not source.chain and span_s > _EQUILIBRIUM_HALF_LIVES * source.half_life_s else name
+@cache
+def _chain_from(head: str) -> frozenset[str]:
+    return frozenset(activities_after({head: 1.0}, 1.0))

@@ -29,7 +29,9 @@ class Term:
     cause: str = ""
     """The entry of the uncertainty budget that the constraint counts under, if not the term's name."""
     proportional: bool = False
-    """Whether the columns scale with the signal, as those of an efficiency do."""
+    """Whether the columns scale with the signals, as those of a line's own intensity do."""
+    calibrating: bool = False
+    """Whether they also scale all signals much alike, as an efficiency does, and so have no part in a threshold."""
 
     @cached_property
     def variances(self) -> dict[str, Floats]:
@@ -45,7 +47,7 @@ class Term:
         """The inverse of the constraint's covariance: a matrix, or only its diagonal."""
         parts = list(self.variances.values())
         if all(part.ndim == 1 for part in parts):
-            return 1 / sum(parts) if parts else np.zeros(self.columns.shape[1])
+            return 1 / np.sum(parts, axis=0) if parts else np.zeros(self.columns.shape[1])
         covariance = sum(part if part.ndim == 2 else np.diag(part) for part in parts)
         factor, scale = _factorised(np.array(covariance))
         inverse = np.tril(lapack.dpotri(factor, lower=True, overwrite_c=True)[0])

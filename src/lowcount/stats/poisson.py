@@ -127,7 +127,7 @@ class Fit:
 
     def added_by(self, *terms: str) -> Floats:
         """The counts that some terms add to each bin."""
-        return sum(self.design.terms[term].columns @ self[term] for term in terms)
+        return np.sum([self.design.terms[term].columns @ self[term] for term in terms], axis=0)
 
     def estimate(self, term: str, index: int = 0) -> Estimate:
         """One parameter of a free term, with its budget and its variance as a function of the true value."""
@@ -144,12 +144,13 @@ class Fit:
         per_counts = design.predict(sensitivities).T / self.variance
         poisson, parts = np.maximum(self.expected, self.floor), design.constraint_variances(sensitivities)
         causes = {COUNTING: per_counts**2 @ poisson, MISMATCH: per_counts**2 @ (self.variance - poisson)}
-        additive = sum(causes.values()) + sum(
-            part for (name, _), part in parts.items() if not design.terms[name].proportional
-        )
+        steady = [part for (name, _), part in parts.items() if not design.terms[name].proportional]
+        additive = np.sum([*causes.values(), *steady], axis=0)
         for (_, cause), part in parts.items():
             causes[cause] = causes.get(cause, 0.0) + part
-        constraints, total = sum(parts.values(), np.zeros(len(targets))), sum(causes.values())
+        at_zero = [part for (name, _), part in parts.items() if not design.terms[name].calibrating]
+        constraints = sum(at_zero, np.zeros(len(targets)))
+        total = constraints + per_counts**2 @ self.variance
 
         estimates = []
         for row, (target, index) in enumerate(zip(targets, indices, strict=True)):

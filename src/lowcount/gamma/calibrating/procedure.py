@@ -118,7 +118,7 @@ class _Counts:
         # The standard with the most lines finds the scale. The others add to what is known of the shape, and since
         # each may have drifted, the first has the last word.
         templates = uncalibrated()
-        richness = [sum(np.sum(templates[name].merit > 2e-4) for name in names) for names in entries]
+        richness = [sum(int(np.sum(templates[name].merit > 2e-4)) for name in names) for names in entries]
         first, *others = np.argsort(richness, kind="stable")[::-1]
         shape = analyse(survey(spectra[first], templates, None, entries[first], True), entries[first]).fitted.posterior
         lowest_kev = max(LOWEST_KEV, float(shape.edges_kev[live_channels(spectra[first].counts)[0]]))

@@ -43,7 +43,8 @@ class Solution:
 class _Row(NamedTuple):
     """One line of one standard against the response of its geometry."""
 
-    index: int
+    number: int
+    """Of the standard."""
     standard: Measured
     line: Measurement
     log_ratio: float
@@ -90,7 +91,7 @@ def regress(
     observed = np.array([row.log_ratio + row.sensitivity @ applied[row.standard.geometry] for row in rows])
     noise = _shared_covariance(rows) + np.diag([row.variance for row in rows])
     residual, explained = observed - design @ mean, design @ prior @ design.T
-    scatter, outliers = _robust(residual, explained + noise, _same([(row.index, row.line.nuclide) for row in rows]))
+    scatter, outliers = _robust(residual, explained + noise, _same([(row.number, row.line.nuclide) for row in rows]))
     noise += scatter**2 * np.eye(len(rows))
     gain = np.linalg.solve(explained + noise + outliers, design @ prior).T
     posterior, covariance = mean + gain @ residual, prior - gain @ design @ prior

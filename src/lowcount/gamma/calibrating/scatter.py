@@ -73,7 +73,7 @@ class _Comparison:
         }
         fitted = settle(replace(first, templates=templates, decays=decays, efficiency=None, unsettled=0.05), passes=4)
         model = fitted.updated
-        kept = np.unique(np.searchsorted(model.edges_kev, _EDGES_KEV[_EDGES_KEV < model.edges_kev[-1]]))
+        kept = np.unique(np.searchsorted(model.edges_kev, _EDGES_KEV[model.edges_kev[-1] > _EDGES_KEV]))
         edges = model.edges_kev[kept]
 
         def coarse(by_bin: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Floats, Ints
 from lowcount.core.errors import SetupError, UnusableDataError
 from lowcount.gamma.fitting.analysis import Analysis
 from lowcount.gamma.fitting.rate import pile_up_loss
@@ -135,7 +135,7 @@ class Measured:
         return cls(analysis, entries, geometry, sorted(lines, key=lambda line: line.energy_kev), missing)
 
 
-def _interference(analysis: Analysis, rows: Floats) -> Floats:
+def _interference(analysis: Analysis, rows: Ints) -> Floats:
     """The area of the other peaks that each of these lines cannot be told from."""
     fitted = analysis.fitted
     linear, others = fitted.linear, slice(0, fitted.linear.spans[1].stop)

@@ -112,9 +112,9 @@ def _likely(catalogue: Catalogue, times_usual: float = 1.9) -> Bools:
 def _strangeness(gain: Floats, offset: Floats, evidence: Evidence, shape: Shape) -> Floats:
     """The chi-square of a scale's range, offset and peak width against those of usual germanium spectra."""
     brightest = evidence.energy_kev[evidence.brightest(_ANCHOR_PEAKS)]
-    middle = np.median(brightest if len(brightest) else evidence.grid_kev)
+    middle = np.array(np.median(brightest if len(brightest) else evidence.grid_kev))
     top, zero = (np.abs(gain * edge + offset) for edge in shape.edges_kev[[-1, 0]])
-    width = gain * shape.fwhm_kev(middle) / np.sqrt(0.9 + 2.2e-3 * np.abs(gain * middle + offset))
+    width = gain * float(shape.fwhm_kev(middle)) / np.sqrt(0.9 + 2.2e-3 * np.abs(gain * middle + offset))
     return (np.log(top / 2200) / 0.55) ** 2 + (np.log(width / 1.1) / 0.35) ** 2 + 6 * np.log1p(zero / (0.003 * top))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Bools, Floats
 from lowcount.gamma.fitting import presence
 from lowcount.gamma.fitting.blank import Blank
 from lowcount.gamma.fitting.catalogue import Catalogue
@@ -15,7 +15,7 @@ from lowcount.gamma.fitting.evidence import evidence_of, unexplained
 from lowcount.gamma.fitting.fitted import SETTLED, Fitted, settle
 from lowcount.gamma.fitting.identification import Evidence, propose
 from lowcount.gamma.fitting.model import FreePeaks, Model
-from lowcount.gamma.fitting.relatives import COMPANIONS, RELATIVE_ALPHA, relatives
+from lowcount.gamma.fitting.relatives import COMPANIONS, RELATIVE_ALPHA, is_natural, relatives
 from lowcount.gamma.fitting.survey import Survey
 from lowcount.gamma.response.surroundings import ANNIHILATION
 from lowcount.gamma.response.templates import Kind
@@ -48,7 +48,7 @@ def analyse(survey: Survey, wanted: Collection[str] = (), blank: Blank | None = 
     model, dropped = replace(model, unsettled=0.1), set()
     for _ in range(_MAX_ROUNDS):
         if blank:
-            model = replace(model, blank=blank.with_traces(_main_lines_kev(model)))
+            model = replace(model, blank=blank.with_traces(*_main_lines_kev(model)))
         fitted = settle(model, passes=3, tolerance=0.15)
         dropped.update(presence.refuted(fitted, catalogue, wanted))
         expected = catalogue.expecting(relatives(fitted.model.decays.keys() - dropped), RELATIVE_ALPHA)
@@ -82,7 +82,12 @@ def _extended(
         model = model.without([ANNIHILATION])
     spline = model.spline.refined(fitted.residual, fitted.variance)
     rivals = {proposal.name: proposal.rivals for proposal in proposals}
-    return replace(model, peaks=unexplained(fitted, left), spline=spline), rivals
+    peaks = unexplained(fitted, left)
+    if model.templates.relative:  # the answer is then the main line's counts, whatever the other lines show
+        for name in model.decays.keys() & set(wanted):
+            main_kev = model.templates[name].energy_kev[model.main_line(name)]
+            peaks = peaks.only(np.abs(peaks.energy_kev - main_kev) > model.shape.sigma_kev(main_kev))
+    return replace(model, peaks=peaks, spline=spline), rivals
 
 
 def _measured_by_annihilation(model: Model, name: str) -> bool:
@@ -95,6 +100,11 @@ def _same_parts(new: Model, old: Model) -> bool:
     return same_peaks and new.decays.keys() == old.decays.keys() and new.spline is old.spline
 
 
-def _main_lines_kev(model: Model) -> Floats:
+def _main_lines_kev(model: Model) -> tuple[Floats, Bools]:
+    """The sources' best lines, and which of them are natural."""
     templates = [model.templates[name] for name in model.decays]
-    return np.concatenate([[], *(one.energy_kev[one.merit > 0.3 * one.merit.max()] for one in templates)])
+    lines = [
+        (kev, is_natural(one.name)) for one in templates for kev in one.energy_kev[one.merit > 0.3 * one.merit.max()]
+    ]
+    energy_kev, natural = np.array(lines).reshape(-1, 2).T
+    return energy_kev, natural > 0

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Bools, Floats
 from lowcount.gamma.fitting.bins import Spline
 from lowcount.gamma.fitting.search import Areas
 from lowcount.gamma.fitting.shape import Shape
@@ -71,14 +71,14 @@ class Blank:
     def _kev_per_channel(self, channel: Floats) -> Floats:
         return np.diff(self.shape.edges_kev)[np.clip(channel.astype(int), 0, self.shape.channels - 1)]
 
-    def with_traces(self, energy_kev: Floats) -> Blank:
-        """Add the peaks at these energies that the blank hints at, too weakly for a blind search to have found them."""
+    def with_traces(self, energy_kev: Floats, likely: Bools) -> Blank:
+        """Add peaks at these energies, too weak for a blind search: the `likely` ones, and those that it hints at."""
         channel = self.shape.channel(energy_kev)
         rate, sigma = (np.interp(channel, self.spline.bins.centres, column) for column in self.leftover)
         known = np.abs(energy_kev[:, None] - self.energy_kev).min(axis=1, initial=np.inf) < self.shape.sigma_kev(
             energy_kev
         )
-        new = np.flatnonzero((rate > 2 * sigma) & ~known)
+        new = np.flatnonzero(((rate > 2 * sigma) | likely) & ~known)
         if not len(new):
             return self
         covariance = np.pad(self.rate_covariance, (0, len(new)))

@@ -91,7 +91,7 @@ def _library() -> tuple[tuple[str, ...], Floats, Floats, Floats]:
         weight = max(_WEIGHT_BY_GROUP[group] for group in source.groups)
         weight *= 1.0 if supported or source.half_life_s > _SHORT_LIVED_S else 0.1
         # Few photons per decay need a large activity to be seen, which is rarer.
-        weight *= min(1.0, intensity.max() / 0.005) ** 0.5
+        weight *= min(1.0, intensity.max() / 0.005)
         # A chain's faint members never show without its bright ones, as whose relatives they are then expected.
         weight *= 1e-3 if supported and intensity.max() < 0.02 else 1.0
         # Below 45 keV the X-rays of many elements crowd together, and up to 116 keV those of the heaviest.

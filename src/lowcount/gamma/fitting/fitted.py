@@ -104,6 +104,11 @@ class Fitted:
         rows = self.rows_of(source)
         return int(rows[self.model.covers(self.linear.energy_kev[rows])][0])
 
+    def free_on_top(self, which: Ints) -> Floats:
+        """The counts of the free peaks that lie right on some lines, and so may as well be theirs."""
+        apart = np.abs(self.linear.energy_kev[which, None] - self.model.peaks.energy_kev)
+        return (apart < 0.7 * self.linear.sigma_kev[which, None]) @ self.fit["peaks"]
+
     def measured_areas(self, which: Ints) -> Areas:
         """The net counts of some lines, each as its own part of the spectrum has them, and their uncertainties."""
         extra, sigma = self.leftover_at(self.linear.energy_kev[which])

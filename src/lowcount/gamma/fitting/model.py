@@ -13,6 +13,7 @@ from scipy import ndimage
 from lowcount.core.arrays import Bools, Floats, Ints
 from lowcount.gamma.fitting.bins import BINS_PER_FWHM, Bins, Spline
 from lowcount.gamma.fitting.blank import Blank
+from lowcount.gamma.fitting.relatives import is_natural
 from lowcount.gamma.fitting.search import PeakFilter
 from lowcount.gamma.fitting.shape import Shape
 from lowcount.gamma.response.templates import Kind, Templates
@@ -26,6 +27,7 @@ The flanks' share is of a peak spread over about four of its widths.
 """
 
 MOST_PEAKS = 450
+_ROOM_PEAK_PER_S = 1.0
 
 
 class FreePeaks(NamedTuple):
@@ -98,7 +100,7 @@ class Model:
     ignored: Bools | bool = False
     """The bins around a pulser's peak."""
     pile_up: Floats | None = None
-    """The counts in each bin if every pulse were the chance sum of two."""
+    """The counts in each bin if every pulse were the chance sum of two, and of three."""
 
     @property
     def bins(self) -> Bins:
@@ -193,6 +195,10 @@ class Model:
             row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best) | (np.arange(len(merit)) == main))
             line_modes = template.sensitivity[row] @ modes
             own = np.hypot(template.model_uncertainty[row], self.templates.line_uncertainty)
+            if self.blank is None and is_natural(name) and not self.templates.relative:
+                # Lines from the room come in other proportions than the sample's, and must not bend its efficiency.
+                from_room = min(_ROOM_PEAK_PER_S * self.live_s / max(abs(decays) * template.per_decay[main], 1.0), 1.0)
+                own = np.hypot(own, 0.3 * from_room * (row != main))
             nuclear = template.nuclear_uncertainty[row]
             if self.templates.relative:  # the main line's area is the measure, and the others are tied to it
                 line_modes -= template.sensitivity[main] @ modes

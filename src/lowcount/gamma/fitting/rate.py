@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from lowcount.gamma.fitting.fitted import Fitted
+from lowcount.gamma.fitting.terms import PAIR_RESOLUTION_S
 from lowcount.gamma.spectrum import Spectrum
 
 HIGH_DEAD_TIME = 0.2
@@ -23,5 +26,18 @@ def pile_up_loss(fitted: Fitted, spectrum: Spectrum) -> tuple[float, float]:
     if fitted.model.pile_up is None:
         return 1.0, clock
     # Every chance sum takes two pulses from their places. Sums that come out short are not seen, and add doubt.
-    sums, sigma = min(max(float(fitted.fit["pile-up"][0]), 0.0), 0.4), math.sqrt(fitted.fit.covariance("pile-up")[0, 0])
+    sums = float(np.clip(fitted.fit["pile-up"][0] + _in_free_peak(fitted), 0.0, 0.4))
+    sigma = math.sqrt(fitted.fit.covariance("pile-up")[0, 0])
     return (1 - sums) / (1 + sums), math.hypot(2 * sigma, sums, clock)
+
+
+def _in_free_peak(fitted: Fitted) -> float:
+    """The share of sums that went to free peaks, because the strongest sum peak has a shape of its own."""
+    model = fitted.model
+    assert model.pile_up is not None
+    area = model.peak_filter(model.pile_up[:, 0], np.ones(len(model.centres_kev))).area
+    strongest = int(np.argmax(area * model.centres_kev**2))
+    energy_kev = model.centres_kev[strongest]
+    near = np.abs(model.peaks.energy_kev - energy_kev) < 1.5 * model.shape.fwhm_kev(energy_kev)
+    share = float(fitted.fit["peaks"][near].sum() / max(area[strongest], 1.0))
+    return share if share < 8 * PAIR_RESOLUTION_S * model.bins.counts.sum() / model.live_s else 0.0

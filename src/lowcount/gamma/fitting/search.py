@@ -76,9 +76,9 @@ def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape
     row, channel = row[inside], channel[inside]
     if not len(row):
         return shape
-    energy = shape.energy_kev(channel + float(first))
+    energy = shape.energy_kev((channel + first).astype(float))
     kev_per_channel = np.diff(shape.edges_kev)[channel + first]
-    measured = np.log([_fitted_sigma(live, at, sigma) for at, sigma in zip(channel, sigmas[row], strict=True)])
+    measured = np.log([_fitted_sigma(live, int(at), sigma) for at, sigma in zip(channel, sigmas[row], strict=True)])
     # Try every overall width and every balance of noise against the rest; edges and multiplets are outvoted.
     overall, balance = np.meshgrid(np.arange(-6, 7, 0.1), np.arange(-1.5, 1.6, 0.5))
     trials = np.column_stack([overall.ravel() + balance.ravel(), overall.ravel(), overall.ravel()])

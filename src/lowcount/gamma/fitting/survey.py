@@ -100,10 +100,16 @@ def _realigned(
     spectrum: Spectrum, templates: Templates, calibrated: Shape, library: Catalogue, lowest_kev: float
 ) -> tuple[Fitted, alignment.Alignment]:
     """The calibration's scale, moved by the drift that the spectrum's peaks show."""
-    shape = _on_channels(calibrated, spectrum).drifting()
-    fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
-    evidence = evidence_of(fitted)
-    best = alignment.align(evidence, fitted.model.shape, library, alignment.CALIBRATED, anything=False)
+    trials = []
+    for option in _on_channels(calibrated, spectrum):
+        fitted = _free_peaks(spectrum, templates, option.drifting(), lowest_kev)
+        evidence = evidence_of(fitted)
+        best = alignment.align(evidence, fitted.model.shape, library, alignment.CALIBRATED, anything=False)
+        trials.append((best, fitted, evidence))
+        if best.score > 0 and _explains_most(best, evidence):
+            break
+    best, fitted, evidence = max(trials, key=lambda trial: max(trial[0].score, 0))
+    shape = fitted.model.expected_shape
     _check_same_detector(spectrum, templates, library, shape, best, evidence)
     model = fitted.updated
     moved, expected = (_on_scale(other, best.shape) for other in (model.shape, shape))
@@ -143,16 +149,17 @@ def _on_scale(shape: Shape, scale: Shape) -> Shape:
     return shape.changed(parameters)
 
 
-def _on_channels(shape: Shape, spectrum: Spectrum) -> Shape:
-    """A calibrated shape for another number of channels: over the same range, unless the file says they are the same."""
+def _on_channels(shape: Shape, spectrum: Spectrum) -> list[Shape]:
+    """A calibrated shape for a spectrum's number of channels: over the same range, or with the same channels."""
     if spectrum.channels == shape.channels:
-        return shape
+        return [shape]
     same_range = Shape(channels=spectrum.channels, parameters=shape.parameters, covariance=shape.covariance)
+    beyond = np.arange(1, spectrum.channels + 1) * np.diff(shape.edges_kev).mean() + shape.edges_kev[-1]
+    same_channels = shape.with_edges(np.append(shape.edges_kev, beyond)[: spectrum.channels + 1])
     stated = _stated_edges_kev(spectrum)
-    if stated is not None and spectrum.channels < shape.channels:
-        cut_short = shape.with_edges(shape.edges_kev[: spectrum.channels + 1])
-        return min(same_range, cut_short, key=lambda option: abs(option.edges_kev[-1] - stated[-1]))
-    return same_range
+    if stated is not None:
+        return [min(same_range, same_channels, key=lambda option: abs(np.log(option.edges_kev[-1] / stated[-1])))]
+    return [same_range, same_channels] if same_channels.edges_kev[-1] < 15_000 else [same_range]
 
 
 def _stated_edges_kev(spectrum: Spectrum) -> Floats | None:
@@ -167,7 +174,8 @@ def _near(one: Shape, other: Shape, share: float = 0.01) -> bool:
 def _explains_most(best: alignment.Alignment, evidence: Evidence, share: float = 0.55) -> bool:
     clearest = evidence.brightest(8)
     matched = np.concatenate([[], *(proposal.peaks for proposal in best.proposals)])
-    return best.score > 0 and np.isin(clearest[:2], matched).any() and np.isin(clearest, matched).mean() > share
+    explained = np.isin(clearest, matched)
+    return bool(best.score > 0 and explained[:2].any() and explained.mean() > share)
 
 
 def _free_peaks(spectrum: Spectrum, templates: Templates, shape: Shape, lowest_kev: float) -> Fitted:
@@ -239,15 +247,18 @@ def _compton_knots(model: Model) -> Floats:
 
 
 def _near_any(energy_kev: Floats, others_kev: Floats, shape: Shape) -> Bools:
-    return (np.abs(energy_kev[:, None] - others_kev) < 4 * shape.fwhm_kev(others_kev)).any(axis=1)
+    return (np.abs(energy_kev[:, None] - others_kev) < 4 * shape.fwhm_kev(others_kev)).sum(axis=1) > 0
 
 
 def _pile_up(spectrum: Spectrum, model: Model) -> Floats | None:
-    """The spectrum of chance sums of two pulses, where there are enough of them to see."""
+    """Bins by two: the spectra of chance sums of two and of three pulses, where there are enough sums to see."""
     total = spectrum.counts.sum()
     if spectrum.live_s is None or total**2 / spectrum.live_s < 2e6:
         return None
     edges = np.linspace(0, model.edges_kev[-1], spectrum.channels + 1)
-    single = np.diff(np.interp(edges, model.shape.edges_kev, np.append(0, np.cumsum(spectrum.counts))))
-    double = fft.irfft(fft.rfft(single, 2 * len(single)) ** 2)[: len(single)] / total
-    return np.diff(np.interp(model.edges_kev, edges + edges[1] / 2, np.append(0, np.cumsum(np.maximum(double, 0)))))
+    single = np.diff(np.interp(edges, model.shape.edges_kev, np.append(0, np.cumsum(spectrum.counts)))) / total
+    transform, columns = fft.rfft(single, 3 * len(single)), []
+    for pulses in 2, 3:
+        summed = np.append(0, np.cumsum(np.maximum(fft.irfft(transform**pulses, 3 * len(single))[: len(single)], 0)))
+        columns.append(total * np.diff(np.interp(model.edges_kev, edges + (pulses - 1) * edges[1] / 2, summed)))
+    return np.column_stack(columns)

@@ -123,16 +123,20 @@ class Linearised:
         """The terms, and the counts that no parameter scales."""
         model = self.model
         terms = {term.name: term for term in self.peak_terms}
+        per_decay: Floats | float
+        offset: Floats | float
         if model.continuum_uncertainty is not None:
             per_decay, offset, continuum_terms = continua.constrained(model)
-            whole = terms["efficiency"].columns + continua.efficiency_columns(model, per_decay)
+            whole = np.asarray(terms["efficiency"].columns) + continua.efficiency_columns(model, per_decay)
             terms["efficiency"] = replace(terms["efficiency"], columns=whole)
         else:
             per_decay, offset, continuum_terms = 0.0, self.guide, [Term("continuum", model.spline.columns)]
             terms["steps"] = replace(terms["steps"], mean=_USUAL_STEP * (not model.is_guided))
         if model.pile_up is not None:
             share = model.bins.counts.sum() / model.live_s * PAIR_RESOLUTION_S
-            terms["pile-up"] = Term("pile-up", model.pile_up[:, None], 2 * share, share, MISMATCH, proportional=True)
+            # The recorded spectrum holds sums itself, which its sums of three take out again.
+            sigma, mean = np.array([2 * share, 20 * share**2]), np.array([share, 0.0])
+            terms["pile-up"] = Term("pile-up", model.pile_up, sigma, mean, MISMATCH, proportional=True)
         return [Term("sources", self.source_peaks + per_decay), *terms.values(), *continuum_terms], offset
 
     def _area_terms(self) -> list[Term]:
@@ -146,7 +150,7 @@ class Linearised:
         mean = 0.0 if model.efficiency is None else -model.efficiency
         return [
             Term("lines", counts.take(loose, area), causes, proportional=True),
-            Term("efficiency", efficiency, modes, mean, proportional=True),
+            Term("efficiency", efficiency, modes, mean, proportional=True, calibrating=True),
         ]
 
     def _shape_terms(self) -> list[Term]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft, linalg, ndimage
@@ -50,7 +50,7 @@ def graph(name: str) -> Graph:
     probability = np.append(feedings.probability, moves.probability)
     none = np.zeros(len(feeding_branch))
     energy = np.append(none, moves.energy_kev)
-    outcomes = [
+    outcomes: list[tuple[Any, Any, int, int]] = [
         (np.append(none, moves.gamma), energy, 1, GAMMA),
         (np.append(feedings.mode == Mode.BETA_PLUS, moves.pair), 0 * energy + ELECTRON_MASS_KEV, 2, ANNIHILATION),
     ]
@@ -73,7 +73,7 @@ def graph(name: str) -> Graph:
     columns = [np.concatenate(column) for column in zip(*steps, strict=True)]
     half_life_s = np.append(np.where(np.diff(moves.start) > 0, levels.half_life_s, np.inf), 0 * roots)
     per_decay = np.append(0 * levels.energy_kev, scheme.branches.per_decay)
-    return Graph(per_decay, half_life_s, *(column[columns[2] > 0] for column in columns))
+    return Graph(per_decay, half_life_s.astype(float), *(column[columns[2] > 0] for column in columns))
 
 
 class Pulses(NamedTuple):
@@ -208,12 +208,12 @@ class Cascades:
 
 def _matrix(steps: Graph, weights: Floats) -> Floats:
     nodes = len(steps.per_decay)
-    return np.bincount(steps.initial * nodes + steps.final, weights, nodes * nodes).reshape(nodes, nodes)
+    return np.bincount(steps.initial * nodes + steps.final, weights, nodes * nodes).reshape(nodes, nodes).astype(float)
 
 
 def _transfer(steps: Graph, weights: Floats) -> Floats:
     """Nodes by nodes: the summed weight of all paths from one to the other."""
-    return np.linalg.inv(np.eye(len(steps.per_decay)) - _matrix(steps, weights))
+    return np.linalg.inv(np.eye(len(steps.per_decay)) - _matrix(steps, weights)).astype(float)
 
 
 def _walk_down(steps: Graph, weights: Floats, starts: Floats) -> Floats:

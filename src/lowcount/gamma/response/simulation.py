@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from lowcount.core.arrays import Floats, Ints
+from lowcount.core.arrays import Bools, Floats
 from lowcount.core.errors import SetupError
 from lowcount.core.parallel import generator
 from lowcount.gamma.response.efficiencies import ESCAPES_KEV, GRID_KEV, SEGMENT_BINS, Response, segment_edges_kev
@@ -121,7 +121,7 @@ def _tally(
     return _Tally(peak, total, escapes, continuum, peak_counts, total_counts)
 
 
-def _repeated(edep_kev: Floats) -> Ints:
+def _repeated(edep_kev: Floats) -> Bools:
     """Which pulses share their energy with another, and so belong to a line, such as the shield's X-rays."""
     _, inverse, counts = np.unique(np.round(edep_kev, 7), return_inverse=True, return_counts=True)
     return counts[inverse] > 1
@@ -147,7 +147,7 @@ def _regions(geometry: Geometry) -> tuple[Floats, Floats]:
 
 
 def _smoothed(energy_kev: Floats, efficiency: Floats, counts: Floats) -> Floats:
-    """The log efficiency, with its third derivative in log energy held to what absorption can cause (Whittaker 1923)."""
+    """The log efficiency, with its third derivative held to what absorption can cause (Whittaker 1923)."""
     x, size = np.log(energy_kev), len(energy_kev)
     third = np.eye(size)
     for order in (1, 2, 3):

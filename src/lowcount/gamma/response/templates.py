@@ -153,13 +153,13 @@ class Templates:
         natural_width = np.where(kind[lead] == Kind.XRAY, (pulses.energy_kev[lead] / 250) ** 2, 0)
         return Template(
             name=name,
-            energy_kev=np.bincount(group, pulses.energy_kev * share),
+            energy_kev=np.bincount(group, pulses.energy_kev * share).astype(float),
             per_decay=area,
             kind=kind[lead],
             energy_uncertainty_kev=energy,
             broadening_kev=np.where(doppler, DOPPLER_SIGMA_KEV, natural_width),
             nuclear_uncertainty=intensity,
-            model_uncertainty=np.bincount(group, model_uncertainty * share),
+            model_uncertainty=np.bincount(group, model_uncertainty * share).astype(float),
             summing_factor=np.divide(area, direct, out=np.ones_like(area), where=direct > 0),
             sensitivity=merged,
         )

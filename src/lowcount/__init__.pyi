@@ -1,0 +1,9 @@
+from . import gamma as gamma
+from . import nuclear as nuclear
+from . import stats as stats
+from . import transport as transport
+from . import tritium as tritium
+from .core.errors import InputError as InputError
+from .stats import Confidence as Confidence
+from .stats import limits as limits
+from .workflows.demonstration import demo as demo
