@@ -16,14 +16,26 @@ MARCH_4 = datetime(2024, 3, 4, 17, 6, 7)
         "March 4, 2024 05:06:07 PM",
         "04.03.24 17:06:07",
         "17:06:07 4 MAR 24",
+        "Mon Mar  4 17:06:07 2024",
+        "20240304T170607",
+        "4.3.2024 17.06.07",
+        "04-Mrz-2024 17:06:07",
+        "2024/3/4 下午 05:06:07",
+        "2024-03-04 PM 5:06:07",
     ],
 )
 def test_spellings_that_leave_no_doubt(text):
     assert read_start(text) == (MARCH_4, [])
 
 
-def test_a_zone_is_kept_only_if_given():
-    assert read_start("2024-03-04T18:06:07+01:00").time == MARCH_4.replace(tzinfo=UTC)
+@pytest.mark.parametrize("clock", ["18:06:07+01:00", "18:06:07+01", "17:06:07 UTC", "12:06:07 GMT-0500"])
+def test_a_zone_is_kept_if_given(clock):
+    assert read_start(f"2024-03-04T{clock}").time == MARCH_4.replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(("name", "month"), [("Okt", 10), ("déc.", 12), ("juin", 6), ("juil.", 7), ("ago", 8)])
+def test_months_in_other_languages(name, month):
+    assert read_start(f"4 {name} 2024 17:06:07").time == MARCH_4.replace(month=month)
 
 
 @pytest.mark.parametrize(("text", "first"), [("03/04/2024 17:06:07", "month"), ("04/03/24 17:06:07", "day")])
@@ -32,6 +44,11 @@ def test_a_swappable_date_follows_its_format_and_says_so(text, first):
     assert time == MARCH_4
     assert f"{first} first" in flag
     assert "decay correction" in flag
+
+
+def test_other_words_are_not_taken_for_part_of_a_date():
+    assert read_start("am 4.3.2024 um 12:06:07").time == MARCH_4.replace(hour=12)
+    assert read_start("4 Mar 2024 17:06:07 (set by hand)").time in (None, MARCH_4)
 
 
 def test_a_date_against_its_format_is_read_the_only_way_it_can_be():

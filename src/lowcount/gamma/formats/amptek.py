@@ -7,7 +7,7 @@ import re
 from lowcount.gamma.formats.content import Content, counts_in_block, number, numbers, words
 from lowcount.gamma.formats.dates import read_start
 from lowcount.gamma.formats.record import Record, check_complete, damaged
-from lowcount.gamma.formats.scales import fitted, in_kev
+from lowcount.gamma.formats.scales import energy_unit_in, fitted, in_kev
 
 
 def matches(content: Content) -> bool:
@@ -31,12 +31,14 @@ def parse(content: Content) -> list[Record]:
         check_complete(len(counts), 256 << int(header["GAIN"]))
     live_s, real_s = (number(header[key], key) if header.get(key) else None for key in ("LIVE_TIME", "REAL_TIME"))
     start = read_start(header.get("START_TIME", ""), "month")
-    scale = _energy_scale(sections.get("CALIBRATION", ""))
-    return [Record(counts, live_s, real_s, start, scale, title=header.get("DESCRIPTION", ""))]
+    record = Record(counts, live_s, real_s, start, title=header.get("DESCRIPTION", ""))
+    with record.ignoring_a_bad_scale():
+        record.coefficients = _energy_scale(sections.get("CALIBRATION", ""))
+    return [record]
 
 
 def _energy_scale(section: str) -> list[float]:
     """A line `LABEL - keV`, and pairs of channel and energy, through which Amptek's software draws a straight line."""
     label, *lines = section[:4096].strip().splitlines() or [""]
     pairs = numbers(words(" ".join(lines)), "calibration value")
-    return in_kev(fitted(pairs[:-1:2], pairs[1::2], 1), label.partition("-")[2])
+    return in_kev(fitted(pairs[:-1:2], pairs[1::2], 1), energy_unit_in(label) or label.partition("-")[2])

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import UnreadableFileError
-from lowcount.gamma.formats.content import Content, counts_in, numbers, plain_integers
+from lowcount.gamma.formats.content import Content, counts_in, numbers, plain_integers, words
 from lowcount.gamma.formats.notes import add_sidecar_times, add_times
 from lowcount.gamma.formats.record import NotASpectrumError, Record, damaged
-from lowcount.gamma.formats.scales import fitted, in_kev
+from lowcount.gamma.formats.scales import energy_unit_in, fitted, in_kev
 from lowcount.gamma.formats.table import COUNTS_NAME, NumberTable, find_table
 from lowcount.gamma.spectrum import are_whole, check_channel_number
 
@@ -33,6 +34,8 @@ def matches(content: Content) -> bool:
 def parse(content: Content) -> list[Record]:
     is_tka = content.path.suffix.lower() == ".tka"  # it only settles what the first two values are
     plain = _plain_column(content.text)
+    if plain is None:
+        plain = _single_row(content.text)
     if plain is not None:
         record, notes = _single_column(plain, is_named=False, is_tka=is_tka), []
     else:
@@ -60,6 +63,12 @@ def _plain_column(text: str) -> Floats | None:
     if counts is None or len(counts) + 1 != text.rstrip().count("\n"):
         return None
     return np.concatenate([numbers(opening.groups()), counts])
+
+
+def _single_row(text: str) -> Floats | None:
+    """All channels on one line, as a script saves a list."""
+    row = text.strip().strip("[]")
+    return None if "\n" in row or "\r" in row else plain_integers(" ".join(words(row)))
 
 
 def _is_usual(channels: int) -> bool:
@@ -93,6 +102,8 @@ def _from_table(table: NumberTable, is_tka: bool) -> Record:
 
 def _single_column(values: Floats, is_named: bool, is_tka: bool) -> Record:
     _check_enough_rows(len(values))
+    if not is_tka and values[0] == len(values) - 1 and values[0] % 128 == 0:  # it opens with its number of channels
+        values = values[1:]
     if is_named or not (is_tka or _opens_with_times(values)):
         if not is_named:
             _check_looks_counted(values)
@@ -112,7 +123,7 @@ def _opens_with_times(values: Floats) -> bool:
     (live, real), following = np.sort(values[:2]).tolist(), values[2:10]
     if not (live >= 0.05 * real > 0 and np.isfinite(values[:10]).all()):
         return False
-    if are_whole(values[2:]) and not are_whole(values[:2]):
+    if len(values) % 128 == 2 or (are_whole(values[2:]) and not are_whole(values[:2])):
         return True
     spread = 0.5 * following.max() + 4 * np.sqrt(abs(following.max())) + 4
     return bool(np.abs(following[:, None] - values[:2]).min() > spread)
@@ -196,7 +207,19 @@ def _axes_by_value(table: NumberTable) -> tuple[list[int], list[int]]:
             (channels if is_whole_steps else energies).append(at)
     if not (energies or channels):
         raise NotASpectrumError.because("it has no rising column of channels or energies")
+    if channels == [0] and not energies and len(table.columns) == 3 and _rises_evenly(table.columns[2]):
+        energies = [2]  # channel, counts, energy
     return channels, energies
+
+
+def _rises_evenly(cells: Sequence[str]) -> bool:
+    """True of energies, and not of a running total."""
+    try:
+        values = numbers(cells)
+    except UnreadableFileError:
+        return False
+    steps = np.diff(values[np.abs(values) < 1e18])
+    return bool(len(steps) and 0 < steps.max() < 2 * steps.min())
 
 
 def _refuse_rates(names: list[str]) -> None:
@@ -233,8 +256,7 @@ def _energy_scale(energies: Floats, first_channel: int, name: str, is_only_axis:
         misfit = np.abs(polyval(channels, coefficients) - energies) if coefficients else np.array([np.inf])
         if not coefficients or misfit.max() > 0.4 * np.ptp(energies) / len(energies):
             raise damaged("its energies do not rise evenly from row to row, so rows may be missing")
-    unit = re.search(r"(?<![a-z])[km]?ev(?![a-z])", name)
-    return in_kev(coefficients, unit[0] if unit else "")
+    return in_kev(coefficients, energy_unit_in(name))
 
 
 def _check_looks_counted(values: Floats) -> None:

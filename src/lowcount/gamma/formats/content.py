@@ -24,6 +24,7 @@ MAX_VALUES = 2 * MAX_CHANNELS  # room for a channel number beside each count
 
 _GROUP_MARK = re.compile(r"[.,'\u2019\u00a0\u202f ]")
 _GROUPED = re.compile(rf"0|[1-9]\d{{0,2}}(?:{_GROUP_MARK.pattern}\d{{3}})*")
+_ONE_NUMBER = re.compile(r"[^,.]*,[^,.]*|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")  # with a decimal comma, or thousands
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Content:
         if len(self.data) > MAX_TEXT_BYTES and b"InstrumentData" not in self.data[:16384]:  # N42 may be larger
             cause = f"it has {len(self.data) / 1e6:.0f} MB, and the limit for text is {MAX_TEXT_BYTES / 1e6:.0f} MB"
             raise TooLargeError(cause, "Check that it is one spectrum, not a list of events")
-        return (decode(self.data) or "").partition("\x1a")[0].lstrip("\ufeff")
+        return (decode(self.data) or "").partition("\x1a")[0].lstrip("\ufeff").rstrip("\0")
 
     @cached_property
     def lines(self) -> list[str]:
@@ -114,8 +115,17 @@ def counts_in_block(text: str) -> Floats:
 
 
 def words(text: str) -> list[str]:
-    """The values in a block of text, split at white space and semicolons."""
-    found = text.replace(";", " ").replace('"', " ").split(maxsplit=MAX_VALUES)
+    """The values in a block of text, split at white space, semicolons, and commas that cannot be part of a number.
+
+    >>> words("1,5, 4,0;"), words("1.5,4,0")
+    (['1,5', '4,0'], ['1.5', '4', '0'])
+    """
+    text = text.replace(";", " ").replace('"', " ")
+    found = text.split(maxsplit=MAX_VALUES)
+    if "," in text:
+        found = [word.rstrip(",") for word in found if word.rstrip(",")]
+        if not all(_ONE_NUMBER.fullmatch(word) for word in found if "," in word):
+            found = text.replace(",", " ").split(maxsplit=MAX_VALUES)
     if len(found) > MAX_VALUES:
         cause = f"it has more than {MAX_VALUES:,} values, and the limit is {MAX_CHANNELS:,} channels"
         raise TooLargeError(cause, "Check that it is one spectrum, not a list of events")

@@ -9,8 +9,29 @@ from typing import Literal, NamedTuple
 
 Order = Literal["day", "month"]
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_CLOCK = re.compile(r"(\d{1,2}): ?(\d{1,2})(?:: ?(\d{1,2}(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)? ?(z|[+-]\d\d:?\d\d)?")
+# How the months' names start in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = [
+    re.compile(names)
+    for names in (
+        "jan|jän|ene|gen",
+        "feb|f[eé]v",
+        "mar|mär|mrz|mrt",
+        "apr|avr|abr",
+        "ma[yig]|mei",
+        "jun|juin|giu",
+        "jul|juil|lug",
+        "aug|ao[uû]|ago",
+        "se[pt]",
+        "o[cktu]t",
+        "nov",
+        "d[eéi]c|dez",
+    )
+]
+_CLOCK = re.compile(
+    r"(\d{1,2}): ?(\d{1,2})(?:: ?(\d{1,2}(?:[.,]\d+)?))? ?(?:[ap]\.? ?m\.?)? ?"
+    r"(?:utc|gmt)?(z|[+-]\d\d(?::?\d\d)?|(?<=utc|gmt))?"
+)
+_HALF_DAY = re.compile(r"(?<![a-z])(?:(a\.? ?m|上午|午前|오전)|p\.? ?m|下午|午後|오후)(?![a-z])")
 _MEND = "A wrong date gives a wrong decay correction: --start-time sets it."
 
 
@@ -51,7 +72,9 @@ def start_after(epoch: datetime, seconds: float) -> Start:
 
 
 def _read(text: str, first: Order | None, certain: bool) -> Start:
-    lower = text.lower()
+    lower = re.sub(r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d)(\d\d)(\d\d)", r"\1-\2-\3 \4:\5:\6", text.lower())
+    if ":" not in lower:  # Finnish and Italian settings write the time with dots
+        lower = re.sub(r"(?<=\d )(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", lower)
     clock = _CLOCK.search(lower)
     date_text = re.sub(r"(?<=\d)t$", "", lower[: clock.start()]) + " " + lower[clock.end() :] if clock else lower
     year, month, day, flags = _date(date_text, first, certain)
@@ -59,9 +82,9 @@ def _read(text: str, first: Order | None, certain: bool) -> Start:
     if clock is None:
         return _plausible(time, [*flags, f"The start '{text}' has no time of day, so midnight is used. {_MEND}"])
     hour = int(clock[1])
-    if clock[4]:
-        hour = hour % 12 + (12 if clock[4] == "p" else 0)
-    zone = datetime.strptime(clock[5].upper(), "%z").tzinfo if clock[5] else None
+    if (half := _HALF_DAY.search(lower, max(0, clock.start() - 5), clock.end())) and hour <= 12:
+        hour = hour % 12 + (0 if half[1] else 12)
+    zone = None if clock[4] is None else datetime.fromisoformat(f"2000-01-01T00:00{clock[4].upper() or 'Z'}").tzinfo
     seconds = float((clock[3] or "0").replace(",", "."))
     if seconds >= 61:
         raise ValueError(text)
@@ -70,10 +93,13 @@ def _read(text: str, first: Order | None, certain: bool) -> Start:
 
 def _date(text: str, first: Order | None, certain: bool) -> tuple[int, int, int, list[str]]:
     digits = re.findall(r"\d+", text)
-    named = [_MONTHS.index(word[:3]) + 1 for word in re.findall("[a-z]+", text) if word[:3] in _MONTHS]
+    named = [
+        month for word in re.findall(r"[^\W\d_]+", text) for month, names in enumerate(_MONTHS, 1) if names.match(word)
+    ]
     if named:
+        [month] = set(named)  # if two words could be months, as in "mar. 4 juin", no date is read
         day, year = reversed(digits) if digits and len(digits[0]) == 4 else digits
-        return _full_year(year), named[0], int(day), []
+        return _full_year(year), month, int(day), []
     one, two, three = digits
     if len(one) == 4:
         return int(one), int(two), int(three), []

@@ -25,22 +25,34 @@ def parse(content: Content) -> list[Record]:
     lines = [rest for _, mark, rest in (line.partition("A004") for line in content.lines) if mark]
     if len(lines) <= _HEADER_LINES:
         raise damaged("it is truncated: it ends before the channel data")
-    live, real, channels = _values(lines[1], "the line of times", 3)
+    live, real, channels = _values(_spaced_times(lines[1]), "the line of times", 3)
     if not channels.is_integer():
         raise damaged(f"it declares {channels} channels")
     check_channel_number(int(channels))
-    coefficients = _values(lines[3], "the energy scale", 0)[:4]
-    if not any(coefficients):
-        pairs = np.array([_values(line, "a calibration point", 4) for line in lines[10:22] if line.strip()]).reshape(
-            -1, 2
-        )
-        energies, positions = pairs[pairs[:, 0] > 0].T
-        coefficients = fitted(positions, energies, 1)
     if not re.match(r"\s*[01]\s", lines[_HEADER_LINES]):
         raise damaged(f"its first channel does not follow its {_HEADER_LINES} header lines")
     counts = _counts(lines[_HEADER_LINES:], int(channels))
     # Genie 2000, the usual writer, lists channels from zero but keeps its own scale, which counts them from one.
-    return [Record(counts, live, real, _start(lines[2]), coefficients, first_centre=1.0, title=" ".join(lines[5:9]))]
+    record = Record(counts, live, real, _start(lines[2]), first_centre=1.0, title=" ".join(lines[5:9]))
+    with record.ignoring_a_bad_scale():
+        record.coefficients = _energy_scale(lines)
+    return [record]
+
+
+def _spaced_times(line: str) -> str:
+    """Each time has 14 characters, which a count of a million seconds fills."""
+    return line if len(line.split()) >= 3 or len(line.rstrip()) != 34 else f"{line[:14]} {line[14:28]} {line[28:]}"
+
+
+def _energy_scale(lines: list[str]) -> list[float]:
+    """The polynomial, or else a line through the pairs of energy and channel."""
+    coefficients = _values(lines[3], "the energy scale", 0)[:4]
+    if any(coefficients):
+        return coefficients
+    rows = [_values(line, "a calibration point", 0) for line in lines[10:22]]
+    pairs = np.array([row[at : at + 2] for row in rows for at in range(0, len(row) - 1, 2)]).reshape(-1, 2)
+    energies, positions = pairs[pairs[:, 0] > 0].T
+    return fitted(positions, energies, 1)
 
 
 def _values(line: str, what: str, needed: int) -> list[float]:

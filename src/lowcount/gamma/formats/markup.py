@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -10,6 +11,9 @@ from lowcount.gamma.formats.record import damaged
 
 MAX_TAGS = 500_000
 _MAX_DEPTH = 40
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
+_BARE_LESS_THAN = re.compile(r"<(?=[\s\d=.])")
+_CONTROLS = [chr(code) for code in range(1, 32) if chr(code) not in "\t\n\r"]
 
 
 def parse_xml(text: str) -> Element:
@@ -35,7 +39,14 @@ def parse_xml(text: str) -> Element:
     parser.CharacterDataHandler = builder.data
     parser.StartDoctypeDeclHandler = refuse_definitions
     try:
-        parser.Parse(text.strip().rstrip("\0"), True)
+        parser.Parse(_mended(text).strip(), True)
     except expat.ExpatError as error:
         raise damaged(f"its XML is truncated or damaged ({error})") from error
     return builder.close()
+
+
+def _mended(text: str) -> str:
+    """Instruments copy typed remarks into XML as they are. Zero bytes stay: they show that data was lost."""
+    for control in _CONTROLS:
+        text = text.replace(control, "?")
+    return _BARE_LESS_THAN.sub("&lt;", _BARE_AMPERSAND.sub("&amp;", text))

@@ -6,18 +6,15 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from lowcount.core.arrays import Floats
-from lowcount.gamma.formats.content import Content, number, numbers, plain_integers, words
+from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
 from lowcount.gamma.formats.markup import parse_xml
-from lowcount.gamma.formats.record import Record, check_totals, damaged, role_named
-from lowcount.gamma.formats.scales import NONLINEARITY_FLAG, fitted, from_full_range_fraction, in_kev
-from lowcount.gamma.spectrum import MAX_CHANNELS, MIN_CHANNELS, check_channel_number
+from lowcount.gamma.formats.n42_values import add_scale, counts_of, seconds_in
+from lowcount.gamma.formats.record import Record, Role, check_totals, role_named
+from lowcount.gamma.spectrum import MIN_CHANNELS
 
 _ROOT = re.compile(r"<(?:\w+:)?(?:RadInstrumentData|N42InstrumentData)\b")
-_DURATION = re.compile(r"(-?)P(?:0+Y)?(?:0+M)?(?:(\d+)D)?T?(?:([\d.,]+)H)?(?:([\d.,]+)M)?(?:([-+\d.,E]+)S)?")
 
 
 def matches(content: Content) -> bool:
@@ -32,7 +29,7 @@ def parse(content: Content) -> list[Record]:
     records: list[Record] = []
     channels = 0
     for spectrum in spectra:
-        counts = _counts(spectrum)
+        counts = counts_of(spectrum)
         channels += len(counts)
         check_totals(len(records), channels)
         if len(counts) >= MIN_CHANNELS or len(spectra) == 1:  # gross counters are stored as spectra too
@@ -46,9 +43,14 @@ class _Document:
     def __init__(self, root: Element) -> None:
         self.root = root
         self.parents = {child: parent for parent in root.iter() for child in parent}
-        self.by_id = {name: element for element in root.iter() if (name := element.get("id") or element.get("ID"))}
+        self.detector_kinds = {
+            detector.get("id"): detector.findtext("RadDetectorCategoryCode", "").strip()
+            for detector in root.iter("RadDetectorInformation")
+        }
+        self.scales_by_id: dict[str | None, Element] = {}
         self.scales: dict[tuple[Element, str], list[Element]] = {}  # by the element that holds them, and detector
         for scale in filter(_is_energy_scale, self.parents):
+            self.scales_by_id[scale.get("id") or scale.get("ID")] = scale
             self.scales.setdefault((self.parents[scale], scale.get("Detector", "")), []).append(scale)
         self.children: dict[Element, dict[str, Element]] = {}
 
@@ -59,6 +61,7 @@ class _Document:
             for data in self.root.iter("ChannelData")
             if data in self.parents and self._is_gamma(self.parents[data])
         ]
+        spectra = [s for s in spectra if "neutron" not in self._detector(s).lower()] or spectra
         measured = [
             s for s in spectra if all(above.tag not in ("DerivedData", "AnalysisResults") for above in self._lineage(s))
         ]
@@ -71,21 +74,18 @@ class _Document:
         real = remarks.get("RealTime") or self._nearest(spectrum, "RealTime", "RealTimeDuration", "SampleRealTime")
         record = Record(
             counts,
-            _seconds(self._nearest(spectrum, "LiveTime", "LiveTimeDuration"), "live"),
-            _seconds(real, "real"),
+            seconds_in(self._nearest(spectrum, "LiveTime", "LiveTimeDuration"), "live"),
+            seconds_in(real, "real"),
             read_start(self._nearest(spectrum, "StartTime", "StartDateTime")),
             first_centre=0.5,
             title=remarks.get("Title", ""),
-            role="blank"
-            if spectrum.tag.startswith("Background")
-            else role_named(self._nearest(spectrum, "SourceType", "MeasurementClassCode")),
-            detector=spectrum.get("radDetectorInformationReference") or spectrum.get("Detector", ""),
+            role=self._role(spectrum),
+            detector=self._detector(spectrum),
         )
         scale = self._scale_of(spectrum)
-        if scale is not None:
-            record.coefficients = _coefficients(scale, len(counts))
-            deviations = scale.findtext("EnergyDeviationValues", "")
-            record.flags += [NONLINEARITY_FLAG] if re.search("[1-9]", deviations) else []
+        if scale is not None and len(counts) >= MIN_CHANNELS:
+            with record.ignoring_a_bad_scale():
+                add_scale(record, scale)
         return record
 
     def _lineage(self, element: Element) -> Iterator[Element]:
@@ -98,25 +98,43 @@ class _Document:
         """The text of one of `tags`, in the spectrum itself or in the closest element around it."""
         for element in self._lineage(spectrum):
             if element not in self.children:
-                self.children[element] = {child.tag: child for child in element}
+                # The first of a name counts, since a maker's extension may repeat it under its own prefix.
+                self.children[element] = {child.tag: child for child in reversed(element)}
             for tag in tags:
                 if tag in self.children[element]:
                     return (self.children[element][tag].text or "").strip()
         return ""
 
+    def _inherited(self, spectrum: Element, attribute: str) -> str:
+        """An attribute of the spectrum itself, or of the closest element around it that has one."""
+        return next(filter(None, (element.get(attribute) for element in self._lineage(spectrum))), "")
+
+    def _detector(self, spectrum: Element) -> str:
+        return spectrum.get("radDetectorInformationReference") or self._inherited(spectrum, "Detector")
+
+    def _role(self, spectrum: Element) -> Role:
+        if spectrum.tag.startswith("Background"):
+            return "blank"
+        if spectrum.get("ID", "").lower() == "intrinsicactivity":  # an identiFINDER marks it no other way
+            return "check"
+        return role_named(self._nearest(spectrum, "SourceType", "MeasurementClassCode"))
+
     def _is_gamma(self, spectrum: Element) -> bool:
-        detector = self.by_id.get(spectrum.get("radDetectorInformationReference", ""), spectrum)
-        kind = self._nearest(detector, "RadDetectorCategoryCode") or self._nearest(spectrum, "DetectorType")
+        kind = (
+            self.detector_kinds.get(self._detector(spectrum))
+            or self._nearest(spectrum, "DetectorType")
+            or self._inherited(spectrum, "DetectorType")
+        )
         return kind.lower() not in ("neutron", "alpha", "beta") and spectrum.get("Type") != "MCS"
 
     def _scale_of(self, spectrum: Element) -> Element | None:
         """The scale that the spectrum refers to, or else the closest one, if no other stands beside it."""
         references = (spectrum.get("energyCalibrationReference") or spectrum.get("CalibrationIDs", "")).split()
         for name in references:
-            if name in self.by_id and _is_energy_scale(self.by_id[name]):
-                return self.by_id[name]
+            if name in self.scales_by_id:
+                return self.scales_by_id[name]
         for element in self._lineage(spectrum):
-            scales = self.scales.get((element, spectrum.get("Detector", ""))) or self.scales.get((element, ""))
+            scales = self.scales.get((element, self._detector(spectrum))) or self.scales.get((element, ""))
             if scales:
                 return scales[0] if len(scales) == 1 or element is spectrum else None
         return None
@@ -126,49 +144,3 @@ def _is_energy_scale(element: Element) -> bool:
     return element.tag == "EnergyCalibration" or (
         element.tag == "Calibration" and element.get("Type", "Energy") == "Energy"
     )
-
-
-def _coefficients(scale: Element, channels: int) -> list[float]:
-    equation = scale.find("Equation")
-    model = "Polynomial" if equation is None else equation.get("Model", "Polynomial")
-    text = scale.findtext("CoefficientValues") or scale.findtext("Equation/Coefficients") or ""
-    values = numbers(words(text or scale.findtext("EnergyBoundaryValues", "")), "energy calibration value")
-    if len(values) >= channels:  # the edge of every channel
-        coefficients = fitted(np.arange(len(values), dtype=np.float64), values, 3)
-    elif model == "FullRangeFraction":
-        coefficients = from_full_range_fraction(values.tolist(), channels)
-    else:
-        coefficients = values.tolist() if text and model == "Polynomial" else []
-    return in_kev(coefficients, scale.get("EnergyUnits", ""))
-
-
-def _seconds(text: str, kind: str) -> float | None:
-    """An ISO 8601 duration such as PT1H3M2.5S, or plain seconds."""
-    match = _DURATION.fullmatch(text.upper()[:60])
-    if not match:
-        return number(text, f"the {kind} time") if text else None
-    parts = [number(part or "0", f"the {kind} time") for part in match.groups()[1:]]
-    return (-1 if match[1] else 1) * sum(part * unit for part, unit in zip(parts, (86400, 3600, 60, 1), strict=True))
-
-
-def _counts(spectrum: Element) -> Floats:
-    data, *more = spectrum.findall("ChannelData")
-    if more:
-        raise damaged("one of its spectra has several ChannelData elements")
-    plain = plain_integers(data.text or "")
-    values = numbers(words(data.text or "")) if plain is None else plain
-    compression = data.get("compressionCode") or data.get("Compression", "")
-    return _expand_zeros(values) if compression.lower().startswith("counted") else values
-
-
-def _expand_zeros(values: Floats) -> Floats:
-    """In CountedZeroes data, each zero is followed by the length of its run."""
-    zeros = np.flatnonzero(values == 0)
-    runs = np.append(values, 0)[zeros + 1]
-    if not ((runs >= 1) & (runs == np.rint(runs))).all():
-        raise damaged("its compressed channel data has a zero that no length of run follows")
-    repeats = np.ones(len(values), dtype=np.int64)
-    repeats[zeros], repeats[zeros + 1] = np.minimum(runs, 1e12), 0
-    if repeats.sum() > MAX_CHANNELS:
-        check_channel_number(int(repeats.sum()))
-    return np.repeat(values, repeats)

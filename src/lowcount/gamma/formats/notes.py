@@ -6,43 +6,53 @@ import re
 from pathlib import Path
 
 from lowcount.core.files import read_bytes
-from lowcount.gamma.formats.content import Content, number
+from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
+from lowcount.gamma.formats.durations import leading_duration
 from lowcount.gamma.formats.record import Record
 
 _OPENING = r"[\s#\"',;]*"
 _DURATION = re.compile(
-    rf"{_OPENING}(?:elapsed[ _]|acq\w* )?(live|real)[ _-]?time(?: when finished)?[ _]?[(\[/]? ?([a-z]*)[)\]]?"
-    r"[\s\"':=,;]+(-?\d[\d:.,]*(?:e[-+]?\d+)?|nan)[\s\",;]*([a-z]*)"
+    rf"{_OPENING}(?:elapsed[ _]|acq\w* )?(live|real|true)[ _-]?time(?: when finished)?[ _]?[(\[/]? ?([a-z]*)[)\]]?"
+    r"[\s\"':=,;]+(?=-?\d|nan)"
 )
 _START = re.compile(
-    rf"{_OPENING}(?:(?:acq\w*|measurement)[ _])?(?:start(?:ed)?(?:[ _]?(?:date|time))*|time started|date)"
+    rf"{_OPENING}((?:(?:acq\w*|measurement)[ _])?(?:start(?:ed)?(?:[ _/]?(?:date|time))*|time started|date)|time)"
     r"[\s\"]*[:=,;\t](.*)",
     re.IGNORECASE,
 )
-_SECONDS = {
-    "": 1.0,
-    "s": 1.0,
-    "sec": 1.0,
-    "secs": 1.0,
-    "seconds": 1.0,
-    "ms": 1e-3,
-    "min": 60.0,
-    "minutes": 60.0,
-    "h": 3600.0,
-    "hours": 3600.0,
-}
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::[\d.,]+)? ?(?:[ap]m)?", re.IGNORECASE)
 
 
 def add_times(record: Record, lines: list[str]) -> None:
     """Take the live time, real time and start from lines such as `Live time (s): 600`."""
-    for line in (line[:200] for line in reversed(lines[:1000])):
-        if duration := _DURATION.match(line.lower()):
-            kind, unit_before, value, unit_after = duration.groups()
-            seconds = _seconds(value.rstrip(",."), unit_before or unit_after, kind, record)
-            record.live_s, record.real_s = (seconds, record.real_s) if kind == "live" else (record.live_s, seconds)
-        elif start := _START.match(line):
-            record.start = read_start(start[1].strip(' \t",;'))
+    lines = [line[:200] for line in lines[:1000]]
+    for line in reversed(lines):
+        _add_durations(record, line.lower())
+    if start := _start_text(lines):
+        record.start = read_start(start)
+
+
+def _add_durations(record: Record, line: str) -> None:
+    """A line may hold one time after another."""
+    while label := _DURATION.match(line):
+        kind, unit, value = label[1], label[2], line[label.end() :]
+        seconds, line = leading_duration(value, unit)
+        if seconds is None:
+            shown = f"{value} {unit}".strip(' \t",;')[:40]
+            record.flags.append(f"The {kind} time '{shown}' is ignored: it can be read in more than one way.")
+        record.live_s, record.real_s = (seconds, record.real_s) if kind == "live" else (record.live_s, seconds)
+
+
+def _start_text(lines: list[str]) -> str:
+    """The date and the time of day may have a line each. A bare `Date` may be the report's, so it comes last."""
+    found = [(match[1].lower(), match[2].strip(' \t",;')) for match in map(_START.match, lines) if match]
+    found.sort(key=lambda pair: pair[0] in ("date", "time"))
+    clocks = [value for _, value in found if _TIME_OF_DAY.fullmatch(value)]
+    dates = [value for label, value in found if label != "time" and value and value not in clocks]
+    if not dates:
+        return ""
+    return dates[0] if ":" in dates[0] else " ".join([dates[0], *clocks[:1]])
 
 
 def add_sidecar_times(record: Record, path: Path) -> None:
@@ -60,18 +70,3 @@ def add_sidecar_times(record: Record, path: Path) -> None:
         record.start = read_start(start[1], "month")
     if record.live_s:
         record.flags.append(f"The times come from {sidecar.name}.")
-
-
-def _seconds(value: str, unit: str, kind: str, record: Record) -> float | None:
-    """Seconds from `600`, `10 min` or `0:10:00`."""
-    if (
-        unit not in _SECONDS
-        or value.count(":") not in (0, 2)
-        or re.fullmatch(r"[1-9]\d{0,2},\d{3}|.*,.*[.,].*|.*\..*[.,].*", value)
-    ):
-        record.flags.append(
-            f"The {kind} time '{f'{value} {unit}'.strip()}' is ignored: it can be read in more than one way."
-        )
-        return None
-    parts = [number(part, f"the {kind} time") for part in value.split(":")]
-    return parts[0] * _SECONDS[unit] if len(parts) == 1 else 3600 * parts[0] + 60 * parts[1] + parts[2]

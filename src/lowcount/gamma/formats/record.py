@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import TooLargeError, UnreadableFileError
 from lowcount.gamma.formats.dates import Start
-from lowcount.gamma.formats.scales import shifted
+from lowcount.gamma.formats.scales import NONLINEARITY_FLAG, fitted, shifted
 from lowcount.gamma.spectrum import Spectrum, are_whole, exceeds_real_time
 
 MAX_RECORDS = 10_000
@@ -74,6 +76,27 @@ class Record:
             flags,
             time_channels,
         )
+
+    @contextmanager
+    def ignoring_a_bad_scale(self) -> Iterator[None]:
+        """A damaged energy scale costs a flag, and not the counts: a calibration can replace it."""
+        try:
+            yield
+        except UnreadableFileError as error:
+            self.coefficients = ()
+            self.flags.append(f"The energy scale is ignored: {error.cause}.")
+
+    def fit_edges(self, edges: Floats) -> None:
+        """Take the scale from each channel's lower edge. The outermost edges are left out: they may be open ends."""
+        if len(edges) < len(self.counts):
+            raise damaged(f"it gives {len(edges)} edges for {len(self.counts)} channels")
+        channels, inner = np.arange(1.0, len(self.counts)), edges[1 : len(self.counts)]
+        self.coefficients = fitted(channels, inner, 3)
+        misfit = np.abs(polyval(channels, self.coefficients) - inner).max() if self.coefficients else math.inf
+        if misfit == math.inf or misfit > 0.01 * np.ptp(inner):
+            raise damaged("no cubic follows the edges of its channels")
+        if misfit > 0.5 * np.ptp(inner) / len(inner):
+            self.flags.append(NONLINEARITY_FLAG)
 
     def _scale_is_placeholder(self) -> bool:
         """Uncalibrated analysers write "energy = channel", and some converters spread 0 to 3 MeV over the channels."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,12 @@ def in_kev(coefficients: Sequence[float], unit: str) -> list[float]:
     """The polynomial in keV. A missing unit means keV; any other than an energy's leaves no scale."""
     factor = KEV_PER_UNIT.get(unit.strip().lower() or "kev")
     return [] if factor is None else [factor * value for value in coefficients]
+
+
+def energy_unit_in(label: str) -> str:
+    """The unit that a label such as "Energy (keV)" names, in lower case, or an empty text."""
+    unit = re.search(r"(?<![a-z])[km]?ev(?![a-z])", label.lower())
+    return unit[0] if unit else ""
 
 
 def shifted(coefficients: Sequence[float], channels: float) -> list[float]:
