@@ -115,6 +115,13 @@ def test_daughters_decay_as_their_parents_allow(lab, first, days, options, check
     assert [answer[name].value for name in checked] == pytest.approx([first[name] for name in checked], rel=0.05)
 
 
+def test_a_fleeting_link_between_parent_and_daughter_does_no_harm(lab):
+    counted = mean_activities({"Zr-95": 2000}, 150 * DAY_S, 3600)
+    answer = lab.assay(lab.count(counted), reference_time="2025-10-02T12:00")
+    assert answer["Nb-95m"].detected
+    assert abs(answer["Nb-95"].value) < 3 * answer["Nb-95"].uncertainty < 2000
+
+
 def test_natural_thorium_is_not_decayed(lab):
     chain = dict.fromkeys(["Ac-228", "Th-228", "Ra-224", "Pb-212", "Bi-212"], 500) | {"Tl-208": 180}
     answer = lab.assay(lab.count(chain), reference_time="2020-01-01")

@@ -61,7 +61,7 @@ def test_a_wrong_certificate_is_named_and_does_not_bend_the_curve(lab):
 
 def test_emission_rates_stand_for_activities_and_a_doubtful_certificate_stays_doubtful(lab):
     caesium = max(nuclide("Cs-137").lines, key=lambda line: line.intensity).intensity
-    rates = {"cs137": 3000 * caesium, "Co-60": {"1173": 2995, "1332.5": 3000}}
+    rates = {"cs137": 3000 * caesium, "Co-60": {"1173": 2995, "1332": {"5": 3000}}}
     setup = curve_only(lab, activity_bq=None, emission_per_s=rates, uncertainty_percent={"Cs-137": 10, "Co-60": 10})
     answer = gamma.assay(lab.folder / "standard.spe", gamma.calibrate(setup), nuclides="Cs-137,Co-60")
     for result in answer:
@@ -77,6 +77,7 @@ def test_emission_rates_stand_for_activities_and_a_doubtful_certificate_stays_do
         ("Co-57 = 1500", "Co-57 = -5", "Co-57"),
         ("Co-57 = 1500", "Xx-57 = 5", "Xx-57"),
         ("uncertainty_percent = 1", "", "uncertainty_percent"),
+        ("uncertainty_percent = 1", "uncertainty_percent = 1\nreference_time = 2001", "date and time"),
         ("= 0.5", "= 0,5", "decimals"),
         ("= 0.5", "= 40", "dead_layer_mm"),
     ],
@@ -88,6 +89,52 @@ def test_mistakes_in_a_set_up_are_named_and_nothing_is_written(lab, cli, tmp_pat
     assert finished.status == 2
     assert cause in finished.err
     assert not list(tmp_path.iterdir())
+
+
+def from_counts(lab, tmp_path, spectrum, **standard):
+    """A plain curve from one spectrum, which has no energy scale."""
+    np.savetxt(tmp_path / "standard.txt", spectrum.counts, "%d")
+    times = {"live_time_s": spectrum.live_s, "start_time": spectrum.start, "uncertainty_percent": 1}
+    return gamma.calibrate(gamma.Setup(standard=[{"file": tmp_path / "standard.txt", **times, **standard}]))
+
+
+@pytest.mark.parametrize("name", ["Cs-137", "Am-241", "Co-60"])
+def test_a_single_nuclide_gives_the_scale(lab, tmp_path, name):
+    calibration = from_counts(lab, tmp_path, lab.count({name: 3000}, 300, room=False), activity_bq={name: 3000})
+    answer = gamma.assay(lab.count({name: 100, "Ba-133": 100, "Mn-54": 100}, room=False), calibration)
+    assert {result.nuclide for result in answer} == {name, "Ba-133", "Mn-54"}
+    assert answer[name].value == pytest.approx(100, abs=3 * answer[name].uncertainty)
+
+
+def test_single_nuclide_standards_without_a_scale_make_one_curve(lab, tmp_path):
+    standards = []
+    for name in "Am-241", "Cs-137", "Co-60":  # the analyser's zero lies 7.8 keV up
+        np.savetxt(tmp_path / f"{name}.txt", lab.count({name: 3000}, 300, room=False).counts[16:], "%d")
+        standards.append(
+            {
+                "file": tmp_path / f"{name}.txt",
+                "live_time_s": 300,
+                "activity_bq": {name: 3000},
+                "uncertainty_percent": 1,
+            }
+        )
+    calibration = gamma.calibrate(gamma.Setup(standard=standards))
+    assert calibration.shape.edges_kev[0] == pytest.approx(7.8, abs=0.6)
+    result = gamma.assay(lab.count({"Mn-54": 100}, room=False).counts[16:], calibration, live_s=3600)["Mn-54"]
+    assert result.value == pytest.approx(100, abs=2 * result.uncertainty)
+
+
+def test_a_radon_standard_decays_and_brings_its_progeny(lab, tmp_path):
+    spectrum = lab.count({"Pb-214": 2500, "Bi-214": 2500}, 600, room=False)
+    calibration = from_counts(lab, tmp_path, spectrum, activity_bq={"Rn-222": 5000}, reference_time="2026-02-25T16:15")
+    energy = np.array([352.0, 609.0])
+    true = lab.calibration.placements[0].response.peak_at(energy)
+    assert calibration.placements[0].response.peak_at(energy) == pytest.approx(true, rel=0.06)
+
+
+def test_a_certificate_in_kilobecquerel_is_refused(lab):
+    with pytest.raises(InputError, match="unit"):
+        gamma.calibrate(curve_only(lab, activity_bq={"Cs-137": 3.0, "Co-60": 3.0}))
 
 
 def test_a_spectrum_of_something_else_is_no_standard(lab):

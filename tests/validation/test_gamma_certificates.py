@@ -128,6 +128,12 @@ def test_another_detectors_spectrum_is_refused(data, small, path):
         gamma.assay(data / "hpge" / path, small)
 
 
+def test_a_blank_with_another_gain_is_subtracted_without_a_calibration(iaea):
+    answer = gamma.assay(iaea / "chn/QCDSMALL10.Chn", background=iaea / "chn/BGSMALLPOINT.Chn")
+    assert artificial(answer) == {"Cd-109", "Ce-139", "Co-57", "Co-60", "Cs-137", "Sn-113", "Sr-85", "Y-88"}
+    assert not [result.nuclide for result in answer if is_natural(result.nuclide) and result.detected]
+
+
 def test_fewer_channels_give_the_same_activity(iaea, small):
     spectrum = gamma.read(iaea / "chn/maritsmall60.Chn")
     halved = replace(spectrum, counts=spectrum.counts.reshape(-1, 2).sum(axis=1))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -33,6 +33,7 @@ from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.transfer import templates_for
 from lowcount.nuclear import table_version
 from lowcount.stats import Confidence
+from lowcount.transport.setups import Sample
 
 SpectrumLike: TypeAlias = PathLike | Spectrum | Floats
 METHODS = ("spectrum", "peak")
@@ -80,11 +81,12 @@ def assay(
     stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
     method = _method(method, stored)
     request = _request(nuclides, mass, mass_uncertainty_percent, reference_time, separated, confidence or Confidence())
-    templates = _templates(stored, sample, request, executor)
-    inputs = _inputs(spectra, background)
-    blank = (
-        None if background is None or background is False else _spectrum(background, "blank", live_s=background_live_s)
-    )
+    described = _sample(stored, sample, request)
+    templates = templates_for(stored, described, executor) if stored else uncalibrated()
+    if background_live_s and (background is None or background is False):
+        raise MissingValueError("there is a live time for the blank, but no blank", "Give --background")
+    blank = None if background is None or background is False else _blank(background, background_live_s)
+    inputs = _inputs(spectra, blank or (stored.blank.spectrum if stored and stored.blank else None))
     overrides: dict[str, Any] = {"live_s": live_s, "real_s": real_s, "start": start, "record": record}
 
     reports: list[tuple[list[GammaResult], SpectrumSummary]] = []
@@ -97,7 +99,7 @@ def assay(
         own_blank = blank if background is not None else _default_blank(given, record, stored)
         with one_blas_thread():
             try:
-                report = _report(spectrum, own_blank, stored, templates, request, method)
+                report = _report(spectrum, own_blank, stored, described, templates, request, method)
                 reports.append((report.results(), report.summary()))
             except np.linalg.LinAlgError as error:
                 cause = "no model of a germanium spectrum fits it"
@@ -116,6 +118,7 @@ def _report(
     spectrum: Spectrum,
     blank: Spectrum | None,
     calibration: Calibration | None,
+    sample: Sample | None,
     templates: Templates,
     request: Request,
     method: str,
@@ -133,7 +136,7 @@ def _report(
     subtracted = fitted_blank(blank, near, lowest_kev, radon) if blank else None
     analysis = analyse(found, wanted, subtracted)
     whole = with_continua(analysis.fitted) if method == "spectrum" else None
-    return Report(analysis, whole, request, calibration, blank.source if blank else None)
+    return Report(analysis, whole, request, calibration, sample, blank.source if blank else None)
 
 
 def _method(method: str | None, calibration: Calibration | None) -> str:
@@ -170,28 +173,26 @@ def _request(
     )
 
 
-def _templates(
-    calibration: Calibration | None,
-    sample: PathLike | Mapping[str, Any] | None,
-    request: Request,
-    executor: Executor | None,
-) -> Templates:
+def _sample(
+    calibration: Calibration | None, sample: PathLike | Mapping[str, Any] | None, request: Request
+) -> Sample | None:
+    """The geometry that the spectra were counted in."""
     if calibration is None:
         if sample is not None or request.mass_kg or request.reference_time:
             cause = "without a calibration the results are counts, which no sample, mass or reference time changes"
             raise MissingValueError(cause, "Give --calibration")
-        return uncalibrated()
+        return None
     if sample is None:
-        return templates_for(calibration, None)
+        return calibration.sample
     keys, source = (dict(sample), None) if isinstance(sample, Mapping) else (sample_keys(sample), sample)
     if calibration.sample is None:
         raise MismatchError(
             "the calibration describes no sample to change", "Calibrate with [detector] and [sample]", source
         )
-    return templates_for(calibration, changed_sample(calibration.sample, keys, source), executor)
+    return changed_sample(calibration.sample, keys, source)
 
 
-def _inputs(spectra: SpectrumLike | Sequence[SpectrumLike], background: object) -> list[SpectrumLike]:
+def _inputs(spectra: SpectrumLike | Sequence[SpectrumLike], blank: Spectrum | None) -> list[SpectrumLike]:
     """Each spectrum by itself. A folder stands for its spectrum files, apart from the blank."""
     several = isinstance(spectra, list | tuple) and not any(isinstance(member, int | float) for member in spectra[:1])
     given: list[Any] = list(spectra) if several else [spectra]  # type: ignore[arg-type]
@@ -199,8 +200,18 @@ def _inputs(spectra: SpectrumLike | Sequence[SpectrumLike], background: object) 
         raise MissingValueError("there is no spectrum to assay", "Give at least one")
     if not all(isinstance(member, str | os.PathLike) for member in given):
         return given
-    blank = Path(background).resolve() if isinstance(background, str | os.PathLike) else None
-    return list(expand(given, lambda path: path.resolve() != blank and is_spectrum_file(path)))
+
+    def is_sample(path: Path) -> bool:
+        same_name = blank is not None and path.name == PureWindowsPath(blank.source).name
+        return is_spectrum_file(path) and not (blank and same_name and np.array_equal(read(path).counts, blank.counts))
+
+    return list(expand(given, is_sample))
+
+
+def _blank(given: SpectrumLike, live_s: float | None) -> Spectrum:
+    """The spectrum in a file or, where it holds a sample too, its blank."""
+    beside = read_blank(given) if isinstance(given, str | os.PathLike) else None
+    return _spectrum(beside or given, "blank", live_s=live_s)
 
 
 def _spectrum(given: SpectrumLike, name: str, record: int | None = None, **times: Any) -> Spectrum:

@@ -13,6 +13,7 @@ from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.rate import HIGH_DEAD_TIME, dead_time
 from lowcount.gamma.fitting.shape import WIDTH, Shape
 from lowcount.gamma.response.templates import SUMMING_MODES, Kind
+from lowcount.transport.setups import Sample
 
 _UNLIKELY = 1e-4
 _LEAST_OF_BLANK = 0.5
@@ -45,6 +46,17 @@ def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
     if not fitted.model.templates.relative:
         doubts += _of_efficiency(fitted)
     return doubts
+
+
+def of_mass(mass_kg: float | None, sample: Sample | None) -> list[Doubt]:
+    """Whether the sample that the efficiency is for weighs about what the user says."""
+    if not (mass_kg and sample and sample.substance):
+        return []
+    described_kg = sample.volume_cm3 * sample.substance.density_g_cm3 / 1000
+    if 0.8 < mass_kg / described_kg < 1.25:
+        return []
+    flag = f"The efficiency is for a sample of {described_kg:.3g} kg. If the fill or density differs, use --sample."
+    return [Doubt(flag)]
 
 
 def reduced_chi_square(fitted: Fitted) -> float:

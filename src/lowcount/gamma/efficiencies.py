@@ -71,7 +71,7 @@ class Efficiencies(Displayed):
             Table("Pulses per photon", ("keV", "Peak %", "Total %"), photons, () if lines else note),
             Table("Net counts per decay", ("Nuclide", "keV", "Kind", "%"), lines, note),
         ]
-        return [table for table in tables if table.rows]
+        return [table for table in tables if table.rows] or [Table("These nuclides emit no photons.", (), [])]
 
 
 def efficiency(

@@ -30,6 +30,7 @@ from lowcount.gamma.times import Decay, elapsed_s
 from lowcount.nuclear import nuclide
 from lowcount.stats import Confidence, Estimate, Result
 from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
+from lowcount.transport.setups import Sample
 
 _MOST_LINES = 60
 _POSITRON_SOURCES = ("positron emitters (F-18, Cu-64, Ga-68)", "cosmic rays")
@@ -56,6 +57,7 @@ class Report:
     """None for the peak method."""
     request: Request
     calibration: Calibration | None
+    sample: Sample | None
     background: str | None
 
     @property
@@ -69,6 +71,7 @@ class Report:
     @cached_property
     def doubts(self) -> list[checks.Doubt]:
         found = checks.of_spectrum(self.analysis, self.calibration.shape if self.calibration else None)
+        found += checks.of_mass(self.request.mass_kg, self.sample)
         found += map(checks.Doubt, self.whole.flags if self.whole else ())
         if self.calibration and not self.calibration.points:
             found.append(checks.Doubt("The calibration has no standard, so the efficiency rests on simulation alone."))
@@ -172,7 +175,18 @@ class Report:
         kept, rate = self._pile_up_loss
         shared = {"nuclear data": nuclide(name).normalisation_uncertainty, "count rate": rate, MISMATCH: doubt}
         offset = self.calibration.certified_offsets.get(name, 0.0) if self.calibration else 0.0
-        return decays.times(math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2})
+        estimate = decays.times(
+            math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2}
+        )
+        if self.calibration and name in self.calibration.certified_offsets:  # it is no better than its certificate
+            least = min(point.relative_uncertainty for point in self.calibration.points if point.nuclide == name)
+            return estimate.times(1.0, {"efficiency": math.sqrt(max(least**2 - self._known_to(name) ** 2, 0.0))})
+        return estimate
+
+    def _known_to(self, name: str) -> float:
+        """The relative uncertainty that the fit leaves to a nuclide's efficiency."""
+        decays = self._decays[name]
+        return decays.budget.get("efficiency", 0.0) / max(abs(decays.value), 1e-300)
 
     def _activity(self, name: str, doubt: float) -> tuple[Estimate, list[str]]:
         estimate, flags = self._decay.at_reference(name, self._mean_bq(name, doubt))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lowcount.core.errors import SetupError
+from lowcount.core.errors import BadValueError, SetupError
 from lowcount.core.files import PathLike
 from lowcount.core.setup import SetupModel, SetupPath, read_toml
 from lowcount.gamma.formats import read
@@ -21,12 +22,31 @@ Positive = Annotated[float, Field(gt=0, strict=True)]
 Percent = Annotated[float, Field(gt=0, le=100, strict=True)]
 
 
-def _by_library_name(table: Any) -> Any:
+def _not_a_number(time: Any) -> Any:
+    if isinstance(time, int | float) or str(time).isdigit():
+        raise ValueError("this is a number. Write a date and time like 2026-03-01T14:30:00")
+    return time
+
+
+def _undotted(rates: Any) -> Any:
+    """TOML reads the key 1173.2 as a table 1173 with the key 2."""
+    if not isinstance(rates, dict):
+        return rates
+    parts = [(kev, rate if isinstance(rate, dict) else {"": rate}) for kev, rate in rates.items()]
+    return {f"{kev}.{decimals}" if decimals else kev: rate for kev, inner in parts for decimals, rate in inner.items()}
+
+
+Time = Annotated[datetime, BeforeValidator(_not_a_number)]
+Rates = Annotated[Positive | dict[float, Positive], BeforeValidator(_undotted)]
+
+
+def by_library_name(table: Any) -> Any:
+    """A table by nuclide, with its keys spelt as in the library."""
     if not isinstance(table, dict):
         return table
     named = {nuclide(name).name: value for name, value in table.items()}
     if len(named) < len(table):
-        raise ValueError("a nuclide is listed twice")
+        raise BadValueError("a nuclide is listed twice", "List each once")
     return named
 
 
@@ -36,17 +56,19 @@ def nuclide_list(names: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(nuclide(name).name for name in given if name.strip()))
 
 
-ByNuclide = AfterValidator(_by_library_name)
+ByNuclide = AfterValidator(by_library_name)
 
 
 class Count(SetupModel):
-    """A spectrum file, and the times that it lacks."""
+    """A spectrum file, and what it lacks."""
 
     file: SetupPath
     record: int | None = None
     live_time_s: Positive | None = None
     real_time_s: Positive | None = None
-    start_time: datetime | None = None
+    start_time: Time | None = None
+    energy_scale: tuple[float, ...] | None = None
+    """In keV: at channel 0, per channel, and any higher terms. It needs to be only roughly right."""
 
     def spectrum(self) -> Spectrum:
         """The file's content."""
@@ -55,7 +77,7 @@ class Count(SetupModel):
         )
         if found.live_s is None:
             raise SetupError("it has no live time", "Give it as live_time_s in the set-up file", found.source)
-        return found
+        return replace(found, energy_coefficients=self.energy_scale) if self.energy_scale else found
 
 
 class Background(Count):
@@ -67,9 +89,9 @@ class Background(Count):
 class Standard(Count):
     """A counted source and its certificate. Without a reference time, the certificate holds at the count's start."""
 
-    reference_time: datetime | None = None
+    reference_time: Time | None = None
     activity_bq: Annotated[dict[str, Positive], ByNuclide] = Field(default_factory=dict)
-    emission_per_s: Annotated[dict[str, Positive | dict[float, Positive]], ByNuclide] = Field(default_factory=dict)
+    emission_per_s: Annotated[dict[str, Rates], ByNuclide] = Field(default_factory=dict)
     """Photons per second: of a nuclide's main line, or by line energy in keV."""
     uncertainty_percent: Annotated[Percent | dict[str, Percent], ByNuclide]
     """The certificate's standard uncertainty: one for all nuclides, or one for each."""

@@ -22,7 +22,7 @@ from lowcount.core.units import parse_time
 from lowcount.gamma.fitting.shape import WIDTH, Shape
 from lowcount.gamma.formats import write
 from lowcount.gamma.forward import recorded
-from lowcount.gamma.setups import Setup
+from lowcount.gamma.setups import Setup, by_library_name
 from lowcount.gamma.spectrum import Spectrum, check_channel_number
 from lowcount.gamma.times import lasting_half_life_s
 from lowcount.nuclear import mean_activity_factor, nuclide, table_version
@@ -72,7 +72,7 @@ def simulate(
     path, setup = (None, setup) if isinstance(setup, Setup) else (setup, Setup.load(setup))
     refuse_overwrite(output, [path])
     geometry, shape = setup.geometry(path), _shape(channels, top_kev, fwhm_1332_kev)
-    activities = {nuclide(name).name: float(bq) for name, bq in activity_bq.items()}
+    activities = {name: float(bq) for name, bq in by_library_name(dict(activity_bq)).items()}
     if not 0 < live_s < np.inf or not all(0 <= bq < np.inf for bq in activities.values()):
         raise BadValueError("the live time or an activity is negative or not a number", "Give positive numbers")
     means = {

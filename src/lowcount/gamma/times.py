@@ -52,7 +52,7 @@ class Decay:
     def at_reference(self, name: str, mean_bq: Estimate) -> tuple[Estimate, list[str]]:
         """A nuclide's activity at the reference time, from its mean during the count; and flags on what was assumed."""
         source = nuclide(name)
-        parents = [] if source.chain else [other for other in self.present if name in dict(nuclide(other).daughters)]
+        parents = [] if source.chain else self._feeding(name)
         follows = self._chain_head(name) if source.chain else self._in_equilibrium_with(name, mean_bq, parents)
         factor, uncertainty = self._factor(follows, name) if follows else (1.0, 0.0)
         estimate, flags = mean_bq.times(1 / factor, {"decay": uncertainty}), []
@@ -70,6 +70,14 @@ class Decay:
             flags.append(f"Corrected for ingrowth from {parent}.")
         return estimate, flags
 
+    def _feeding(self, name: str) -> list[str]:
+        """The nuclides present that decay to this one. A fleeting link gives way to what feeds it in turn."""
+        feeding = []
+        for parent in (other for other in self.present if name in dict(nuclide(other).daughters)):
+            fleeting = nuclide(parent).half_life_s < nuclide(name).half_life_s
+            feeding += (self._feeding(parent) if fleeting else []) or [parent]
+        return list(dict.fromkeys(feeding))
+
     def _factor(self, follows: str, name: str) -> tuple[float, float]:
         """The mean activity during the count over that at the reference time, and its relative uncertainty."""
         half_life_s, uncertainty_s = nuclide(follows).half_life_s, nuclide(follows).half_life_uncertainty_s
@@ -82,7 +90,7 @@ class Decay:
     def _chain_head(self, name: str) -> str | None:
         """The nuclide whose half-life a chain's member follows, or None for a parent that outlives any count."""
         heads = [*self.separated, *(head for head in _SEPARATED_HEADS if self._outgrows_nature(head))]
-        if feeding := [head for head in heads if name in _chain_from(head)]:
+        if feeding := [head for head in heads if name in chain_from(head)]:
             head = max(feeding, key=lambda head: nuclide(head).half_life_s)
             return head if nuclide(head).half_life_s >= nuclide(name).half_life_s else name
         return name if nuclide(name).half_life_s > 5 * _YEAR_S else None
@@ -102,7 +110,7 @@ class Decay:
         for parent in parents if half_lives > _EQUILIBRIUM_HALF_LIVES else ():
             source, of_parent = nuclide(parent), self.present[parent]
             if source.half_life_s > half_life_s:
-                ratio = dict(source.daughters)[name] / (1 - half_life_s / source.half_life_s)
+                ratio = dict(source.daughters).get(name, 0.0) / (1 - half_life_s / source.half_life_s)
                 excess = mean_bq.value - ratio * of_parent.value
                 allowed = 0.05 * mean_bq.value + 3 * math.hypot(mean_bq.uncertainty, ratio * of_parent.uncertainty)
                 # After many half-lives, no first activity could leave a daughter short.
@@ -112,5 +120,6 @@ class Decay:
 
 
 @cache
-def _chain_from(head: str) -> frozenset[str]:
+def chain_from(head: str) -> frozenset[str]:
+    """A nuclide and its descendants."""
     return frozenset(activities_after({head: 1.0}, 1.0))

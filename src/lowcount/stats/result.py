@@ -98,7 +98,7 @@ def results_table(results: Sequence[Result]) -> Table:
     rows = [
         (
             result.nuclide or "net",
-            "yes" if result.detected else "no",
+            "yes" if result.detected else "no" if result.threshold_method != "none" else "-",
             with_uncertainty(result.value, result.uncertainty),
             result.unit,
             f"{rounded(result.lower, result.uncertainty)} to {rounded(result.upper, result.uncertainty)}"

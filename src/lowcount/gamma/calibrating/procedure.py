@@ -16,7 +16,7 @@ from lowcount.core.provenance import Provenance
 from lowcount.gamma.blanks import fitted_blank
 from lowcount.gamma.calibrating.responses import Responses, plain_curve, tuned_detector
 from lowcount.gamma.calibrating.standards import Measured, certified
-from lowcount.gamma.calibration import Calibration, StoredBlank
+from lowcount.gamma.calibration import Calibration, Point, StoredBlank
 from lowcount.gamma.fitting.analysis import analyse
 from lowcount.gamma.fitting.bins import live_channels
 from lowcount.gamma.fitting.blank import RADON_VARIATION
@@ -63,6 +63,7 @@ def calibrate(
             found = tuned_detector(counts.standards, geometries, seed, executor, advance)
         else:
             found = plain_curve(counts.standards, setup.sample)
+    _check_credible(found.solution.points, path)
     calibration = Calibration(
         shape=counts.shape,
         lowest_kev=counts.lowest_kev,
@@ -132,6 +133,14 @@ class _Counts:
             measured[index] = Measured.of(analysis, entries[index], place)
             shape = analysis.fitted.posterior
         return cls([measured[index] for index in sorted(measured)], shape, lowest_kev, blank_spectrum, radon)
+
+
+def _check_credible(points: Sequence[Point], path: PathLike | None) -> None:
+    mend = "Check the certificate's unit (Bq) and reference time, the live time, and the sample's place"
+    if any(point.efficiency > 0.9 for point in points):
+        raise SetupError("the standard gives more counts than its certificate has photons for", mend, path)
+    if points and np.median([abs(np.log1p(point.residual)) for point in points]) > 0.3:
+        raise SetupError("no tuning brings this detector near the standard's counts", mend, path)
 
 
 def _flags(standards: Sequence[Measured], found: Responses) -> tuple[str, ...]:

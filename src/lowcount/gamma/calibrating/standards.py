@@ -14,12 +14,13 @@ from lowcount.gamma.fitting.rate import pile_up_loss
 from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.setups import Standard
 from lowcount.gamma.spectrum import Spectrum
-from lowcount.gamma.times import elapsed_s, lasting_half_life_s
+from lowcount.gamma.times import chain_from, elapsed_s, lasting_half_life_s
 from lowcount.nuclear import Line, mean_activity_factor, mean_activity_factor_uncertainty, nuclide
 
 _LEAST_SIGMAS = 8.0
 _MOST_INTERFERENCE = 0.1
-_IN_EQUILIBRIUM_S = 3 * 365.25 * 86400
+_SOLD_ALONE = ("Rn-222", "Ra-223", "Ra-224", "Th-227")
+_GROWN_IN_S = 3 * 365.25 * 86400
 """A chain's members with shorter half-lives than this are taken to have grown in."""
 
 
@@ -45,27 +46,35 @@ def certified(standard: Standard, spectrum: Spectrum) -> dict[str, Certified]:
     live_s, percent = spectrum.require_live_s(), standard.uncertainty_percent
     real_s, found = spectrum.real_s or live_s, {}
     for name in standard.nuclides:
-        source = nuclide(name)
         by_line = _activities_by_line(name, standard.emission_per_s[name]) if name in standard.emission_per_s else {}
         bq = standard.activity_bq.get(name) or float(np.mean(list(by_line.values())))
+        half_life_s, uncertainty_s = _followed_half_life_s(name, standard.nuclides)
         entry = found[name] = Certified(
-            decays=bq * live_s * mean_activity_factor(lasting_half_life_s(name), elapsed, real_s),
+            decays=bq * live_s * mean_activity_factor(half_life_s, elapsed, real_s),
             entry=name,
             uncertainty=(percent[name] if isinstance(percent, dict) else percent) / 100,
-            decay_uncertainty=mean_activity_factor_uncertainty(
-                lasting_half_life_s(name), source.half_life_uncertainty_s, elapsed, real_s
-            ),
+            decay_uncertainty=mean_activity_factor_uncertainty(half_life_s, uncertainty_s, elapsed, real_s),
             by_line={energy: activity / bq for energy, activity in by_line.items()},
         )
-        pending = list(source.daughters) if source.chain else []
+        pending = list(nuclide(name).daughters) if nuclide(name).chain else []
         while pending:
             daughter, share = pending.pop()
-            grown_in = nuclide(daughter).half_life_s < _IN_EQUILIBRIUM_S or name == "Th-232"
-            if grown_in and daughter not in standard.nuclides:
+            own_s = nuclide(daughter).half_life_s
+            if daughter not in standard.nuclides and (own_s < min(half_life_s / 10, _GROWN_IN_S) or name == "Th-232"):
+                share /= 1 - own_s / half_life_s  # transient equilibrium
                 before = found[daughter].decays if daughter in found else 0.0
                 found[daughter] = entry._replace(decays=before + share * entry.decays, by_line={})
                 pending += [(next_name, share * next_share) for next_name, next_share in nuclide(daughter).daughters]
     return {name: entry for name, entry in found.items() if 1 < entry.decays < np.inf}
+
+
+def _followed_half_life_s(name: str, listed: list[str]) -> tuple[float, float]:
+    """A chain's member follows its longest-lived ancestor on the certificate, or stands for one that is not listed."""
+    ancestors = [other for other in listed if name in chain_from(other)] if nuclide(name).chain else [name]
+    head = nuclide(max(ancestors, key=lambda other: nuclide(other).half_life_s))
+    return head.half_life_s if head.name in _SOLD_ALONE else lasting_half_life_s(
+        head.name
+    ), head.half_life_uncertainty_s
 
 
 def _activities_by_line(name: str, rates: float | dict[float, float]) -> dict[float, float]:

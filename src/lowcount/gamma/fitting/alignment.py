@@ -52,6 +52,10 @@ class Alignment:
 
 def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequence[Drift], anything: bool) -> Alignment:
     """The best scale for the peaks that were found on the scale of `shape`; with `anything`, however far from it."""
+    if drifts == CALIBRATED:  # a standard with few lines leaves the scale itself in doubt
+        offset_kev, slope_kev = np.sqrt(shape.covariance.diagonal()[:2])
+        doubt = slope_kev / shape.parameters[1]
+        drifts = [Drift(one.chance, max(one.gain, doubt), max(one.offset_kev, offset_kev)) for one in drifts]
     gain, offset = _hypotheses(evidence, shape, catalogue, anything)
     cost = _cost(gain, offset, drifts, _strangeness(gain, offset, evidence, shape) if anything else None)
     rough = _rough_scores(evidence, catalogue, gain, offset) - cost
@@ -68,7 +72,7 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         index = int(np.argmax(rough)) if tried or not drifts else 0  # the expected scale always has its turn
         trial = _refined(evidence, shape, catalogue, gain[index], offset[index], drifts)
         tried.append(replace(trial, score=trial.score - cost[index]))
-        if trial.score > _DECISIVE and not anything:
+        if trial.score > _DECISIVE and rough[index] > 0.85 * rough.max() and not anything:
             break
         for placed in gain[index] * span + offset[index], trial.shape.energy_kev(shape.channel(span)):
             apart = np.abs(np.outer(gain, span) + offset[:, None] - placed)
@@ -82,18 +86,23 @@ def _hypotheses(evidence: Evidence, shape: Shape, catalogue: Catalogue, anything
     """Gains and offsets that put one or two of the clearest peaks on the main lines of likely sources."""
     clear = evidence.brightest(_ANCHOR_PEAKS)
     peaks = evidence.energy_kev[clear]
-    strong = catalogue.per_decay[:, :3] > 0.2 * catalogue.per_decay[:, :1]
+    strong = (catalogue.per_decay[:, :3] > 0.2 * catalogue.per_decay[:, :1]) & (catalogue.energy_kev[:, :3] > 45)
     lines = catalogue.energy_kev[:, :3][strong & _likely(catalogue, 0.2)[:, None]]
     anchors = np.sort(catalogue.energy_kev[:, :3][strong & _likely(catalogue)[:, None]])
     zero_kev = shape.edges_kev[0] if anything else 0.0
     single = (lines[:, None] / np.maximum(peaks[:5] - zero_kev, 1e-9)).ravel()
     gains, offsets = [np.ones(1), single], [np.zeros(1), -zero_kev * single]
+    if not anything and shape.covariance[0, 0] > 1:  # turn about the energy at which the calibration is surest
+        pivot_kev = shape.edges_kev[0] - shape.parameters[1] * shape.covariance[0, 1] / shape.covariance[1, 1]
+        line, peak = np.nonzero(np.abs(lines[:, None] - peaks[:3]) < 15)
+        gains.append((pivot_kev - lines[line]) / (pivot_kev - peaks[peak]))
+        offsets.append(lines[line] - gains[-1] * peaks[peak])
     low, high = (anchors[index] for index in np.triu_indices(len(anchors), 1))
     for first, second in combinations(np.sort(peaks), 2):
         if second - zero_kev > 1.1 * (first - zero_kev):
             gain = (high - low) / (second - first)
             offset = low - gain * first
-            near = np.abs(offset + gain * zero_kev) < (0.03 * gain * shape.edges_kev[-1] if anything else 7.0)
+            near = np.abs(offset + gain * zero_kev) < (0.03 * gain * shape.edges_kev[-1] if anything else 12.0)
             gains.append(gain[near])
             offsets.append(offset[near])
     gain, offset = np.concatenate(gains), np.concatenate(offsets)
@@ -169,7 +178,7 @@ def _refined(
     parameters[0] += offset
     parameters[WIDTH] += np.log(gain) * np.array([2, 1, 0])
     moved = shape.changed(parameters)
-    trusted = bool(drifts) and drifts[0] == CALIBRATED[0] and abs(gain - 1) < 0.05
+    trusted = bool(drifts) and drifts[0].chance == CALIBRATED[0].chance and abs(gain - 1) < 0.05
     covariance = (shape if trusted else Shape.typical(moved.edges_kev)).covariance[SCALE, SCALE].copy()
     covariance[1, 1] += (0.001 * parameters[1]) ** 2
     channel, grid_channel = shape.channel(evidence.energy_kev), shape.channel(evidence.grid_kev)

@@ -82,12 +82,19 @@ def _extended(
         model = model.without([ANNIHILATION])
     spline = model.spline.refined(fitted.residual, fitted.variance)
     rivals = {proposal.name: proposal.rivals for proposal in proposals}
-    peaks = unexplained(fitted, left)
-    if model.templates.relative:  # the answer is then the main line's counts, whatever the other lines show
-        for name in model.decays.keys() & set(wanted):
-            main_kev = model.templates[name].energy_kev[model.main_line(name)]
-            peaks = peaks.only(np.abs(peaks.energy_kev - main_kev) > model.shape.sigma_kev(main_kev))
-    return replace(model, peaks=peaks, spline=spline), rivals
+    model = replace(model, peaks=unexplained(fitted, left), spline=spline)
+    return _with_own_main_peaks(model, wanted) if model.templates.relative else model, rivals
+
+
+def _with_own_main_peaks(model: Model, wanted: Collection[str]) -> Model:
+    """With no efficiency, the answer is the main line's counts whatever the other lines show, so none go elsewhere."""
+    decays, peaks = dict(model.decays), model.peaks
+    for name in decays.keys() & set(wanted):
+        template, row = model.templates[name], model.main_line(name)
+        on_top = np.abs(peaks.energy_kev - template.energy_kev[row]) < model.shape.sigma_kev(template.energy_kev[row])
+        decays[name] += float(peaks.area[on_top].sum() / template.per_decay[row])
+        peaks = peaks.only(~on_top)
+    return replace(model, decays=decays, peaks=peaks)
 
 
 def _measured_by_annihilation(model: Model, name: str) -> bool:

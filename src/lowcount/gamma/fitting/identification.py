@@ -53,7 +53,8 @@ class Evidence:
 
     def brightest(self, number: int) -> Ints:
         """The clear peaks above the X-rays that stand for the most photons, roughly, brightest first."""
-        clear = np.flatnonzero(self.clear & (self.energy_kev > 0.025 * self.grid_kev[-1]))
+        above = self.clear & (self.energy_kev > 0.025 * self.grid_kev[-1])
+        clear = np.flatnonzero(above if above.any() else self.clear)
         return clear[np.argsort(-self.area[clear] * np.abs(self.energy_kev[clear]) ** 0.85)][:number]
 
     def less(self, energy_kev: Floats, area: Floats, sigma: Floats) -> Evidence:

@@ -83,7 +83,7 @@ def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape
     overall, balance = np.meshgrid(np.arange(-6, 7, 0.1), np.arange(-1.5, 1.6, 0.5))
     trials = np.column_stack([overall.ravel() + balance.ravel(), overall.ravel(), overall.ravel()])
     predicted = np.log(np.exp(trials) @ shape.variance_terms(energy).T / kev_per_channel**2) / 2
-    votes = np.exp(-0.5 * ((predicted - measured) / 0.12) ** 2) @ np.log(z[row, channel] / 4)
+    votes = np.exp(-0.5 * ((predicted - measured) / 0.12) ** 2) @ np.sqrt(z[row, channel] - 5)
     parameters = shape.parameters.copy()
     parameters[WIDTH] += trials[np.argmax(votes * (1 - 0.02 * balance.ravel() ** 2))]
     return shape.changed(parameters)
@@ -101,8 +101,8 @@ def _fitted_sigma(counts: Floats, centre: int, filter_sigma: float) -> float:
     """The sigma in channels of the Gaussian, on a straight baseline, that best fits the peak that a filter found."""
     x = np.arange(-int(3 * filter_sigma) - 2, int(3 * filter_sigma) + 3)
     values = counts[np.clip(centre + x, 0, len(counts) - 1)]
-    sigmas = filter_sigma * np.geomspace(0.25, 1.3, 30)
-    shifts = np.linspace(-0.5, 0.5, 5)[:, None, None] * max(1.0, filter_sigma / 3)
+    sigmas = filter_sigma * np.geomspace(0.08, 1.3, 50)
+    shifts = np.linspace(-0.5, 0.5, 13)[:, None, None] * max(1.0, filter_sigma)
     peaks = np.diff(special.ndtr((np.append(x, x[-1] + 1) - 0.5 - shifts) / sigmas[:, None]), axis=2)
     peaks -= peaks.mean(axis=2, keepdims=True) + (peaks @ x / (x @ x))[..., None] * x
-    return float(sigmas[np.argmax((peaks @ values / np.linalg.norm(peaks, axis=2)).max(axis=0))])
+    return float(sigmas[np.argmax((peaks @ values / np.linalg.norm(peaks, axis=2).clip(1e-9)).max(axis=0))])

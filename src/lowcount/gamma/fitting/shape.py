@@ -55,7 +55,7 @@ class Shape(Record):
         """A usual germanium detector on these channel edges, with the spread between real ones as its covariance."""
         span = (edges_kev[-1] - edges_kev[0]) / 3000
         parameters = np.concatenate([np.zeros(6), np.log(_TYPICAL_VARIANCE), [0.1, 0.05, 0.01, 0, 0.02, 0]])
-        sigma = [1.0, *span * np.array([5, 1.0, 0.3, 0.15, 0.7]), 1.0, 0.6, 1.5, 0.25, 0.25, 0.04, 0.04, 0.08, 0.08]
+        sigma = [4.0, *span * np.array([5, 1.0, 0.3, 0.15, 0.7]), 1.0, 0.6, 1.5, 0.25, 0.25, 0.04, 0.04, 0.08, 0.08]
         shape = cls(channels=len(edges_kev) - 1, parameters=parameters, covariance=np.diag(np.square(sigma)))
         return shape.with_edges(edges_kev)
 

@@ -28,6 +28,7 @@ LOWEST_KEV = 20.0
 _EDGE_PER_PEAK = 0.01
 """About this share of a peak's area stands out at its Compton edge."""
 _OTHER_SCALE = 0.05
+_CERTAIN = 0.3
 _CONVINCING = 12.0
 """The score that a scale needs to overrule the one that was expected, and its lead over any other."""
 
@@ -55,12 +56,14 @@ def survey(
     """Find the peaks and the scale. The `expected` nuclides are `certain` to be there in a standard."""
     live_s = spectrum.live_s or 1.0
     library = catalogue(templates).for_count(spectrum.real_s or live_s)
-    hinted = library.expecting(expected, 0.3 if certain else 0.005)
+    hinted = library.expecting(expected, _CERTAIN if certain else 0.005)
     flags: tuple[str, ...]
     if calibrated:
         fitted, best = _realigned(spectrum, templates, calibrated, hinted, lowest_kev)
         flags = () if best.proposals else ("No known peak confirms the energy scale, so a gain drift would go unseen.",)
     else:
+        if certain:  # other nuclides must not outvote the certificate by chance
+            hinted = replace(hinted, alpha=np.where(hinted.alpha < _CERTAIN, 1e-3, 1.0) * hinted.alpha)
         best, flags = _found(spectrum, templates, hinted, certain)
         shape = best.shape.changed(best.shape.parameters, Shape.typical(best.shape.edges_kev).covariance)
         fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
@@ -82,11 +85,19 @@ def _found(
     if best is None or not _explains_most(best, evidence):
         anywhere = alignment.align(evidence, shape, library, alignment.FROM_FILE if usable else (), anything=True)
         lead = min(anywhere.score - max(best.score if best else 0.0, 0.0), anywhere.margin)
-        convincing = lead > 2.0 if certain else lead > _CONVINCING and _explains_most(anywhere, evidence, 0.3)
+        convincing = lead > _CONVINCING and _explains_most(anywhere, evidence, 0.3)
+        if certain:  # a standard's brightest peak is its own, so even one line gives a scale
+            own = [proposal.peaks for proposal in anywhere.proposals if library.alpha_of(proposal.name) >= _CERTAIN]
+            brightest = np.isin(evidence.brightest(2), np.concatenate([[], *own])).any()
+            convincing = bool(brightest) and anywhere.margin > 2 and (not (best and best.proposals) or lead > 2)
         if convincing or (best and anywhere.score > best.score and _near(anywhere.shape, shape)):
             best = anywhere
     if best is None:
-        mend = "Give a calibration with --calibration, or the scale with --energy-scale"
+        mend = (
+            "Give energy_scale in the set-up file"
+            if certain
+            else "Give --calibration, or the scale with --energy-scale"
+        )
         raise UnusableDataError("it has no energy scale, and its peaks are too few to find one", mend, spectrum.source)
     flags: tuple[str, ...] = ()
     if not best.proposals:

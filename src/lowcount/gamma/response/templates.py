@@ -129,6 +129,8 @@ class Templates:
             probes_kev[~probes_kev.any(axis=1), 0] = pulses.energy_kev[np.argmax(gammas)]
         for photon in probes_kev.T:
             sensitivity[photon > 0, PEAK] += hats(np.log(photon[photon > 0]), np.log(GRID_KEV))
+        if not self.relative:  # sum peaks are too uncertain to tell the efficiency's level, which standards have set
+            sensitivity /= np.maximum((probes_kev > 0).sum(axis=1, keepdims=True), 1)
         sensitivity[:, TOTAL], sensitivity[:, X_RAYS] = np.log(pulses.per_decay / pulses.alone), pulses.x_ray_loss
 
         # Peaks that no detector can separate become one, which takes its character from its strongest part.
