@@ -181,6 +181,24 @@ class Model:
         gone = set(sources)
         return replace(self, decays={name: value for name, value in self.decays.items() if name not in gone})
 
+    def _line_uncertainties(self, source: str, row: Ints) -> tuple[Floats, Floats, Floats]:
+        """For some lines of a source: their `modes`, nuclear uncertainty and model uncertainty."""
+        templates, main = self.templates, self.main_line(source)
+        template, others = templates[source], row != main
+        modes, of_main = (template.sensitivity[rows] @ templates.modes for rows in (row, main))
+        nuclear, own = (
+            template.nuclear_uncertainty[row],
+            np.hypot(template.model_uncertainty[row], templates.line_uncertainty),
+        )
+        if templates.relative:  # the main line's area is the measure, and the others are tied to it
+            return modes - of_main, nuclear * others, own * others
+        if self.blank is None and is_natural(source):
+            # Lines from the room come in other proportions than the sample's, and must not bend its efficiency.
+            main_counts = float(abs(self.decays[source]) * template.per_decay[main])
+            from_room = min(_ROOM_PEAK_PER_S * self.live_s / max(main_counts, 1.0), 1.0)
+            return modes + from_room * (of_main - modes), nuclear, np.hypot(own, 0.4 * from_room * others)
+        return modes, nuclear, own
+
     @cached_property
     def lines(self) -> SourceLines:
         """The lines that are strong enough to matter here, or are among the best that their source has."""
@@ -193,16 +211,7 @@ class Model:
             merit = template.per_decay / self.noise(template.energy_kev) * self.covers(template.energy_kev, -2)
             best = merit[template.kind == Kind.GAMMA].max(initial=0) or merit.max()
             row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best) | (np.arange(len(merit)) == main))
-            line_modes = template.sensitivity[row] @ modes
-            own = np.hypot(template.model_uncertainty[row], self.templates.line_uncertainty)
-            if self.blank is None and is_natural(name) and not self.templates.relative:
-                # Lines from the room come in other proportions than the sample's, and must not bend its efficiency.
-                from_room = min(_ROOM_PEAK_PER_S * self.live_s / max(abs(decays) * template.per_decay[main], 1.0), 1.0)
-                own = np.hypot(own, 0.3 * from_room * (row != main))
-            nuclear = template.nuclear_uncertainty[row]
-            if self.templates.relative:  # the main line's area is the measure, and the others are tied to it
-                line_modes -= template.sensitivity[main] @ modes
-                own, nuclear = own * (row != main), nuclear * (row != main)
+            line_modes, nuclear, own = self._line_uncertainties(name, row)
             parts.append(
                 SourceLines(
                     source=np.full(len(row), index),
