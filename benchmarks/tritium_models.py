@@ -26,7 +26,8 @@ CASES = {
     "as trained": case(),
     **{f"noise {noise_e} e-": case(noise_e) for noise_e in (1.75, 4.2, 4.3, 8.4, 8.5, 12, 14.3)},
     "widths -15 %": case(x=0.851, y=0.851),
-    "widths +15 %": case(x=1.149, y=1.149),
+    "widths +5 %": case(x=1.05, y=1.05),
+    "widths +10 %": case(x=1.099, y=1.099),
     "500 um thick, 13.5 um pixels": case(thickness_um=500, pixel_um=13.5),
 }
 

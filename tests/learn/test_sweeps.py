@@ -22,9 +22,10 @@ def test_finds_the_minimum_and_plots_the_trials_that_ended():
     assert found.ranked[0].settings["size"] == 16
     assert 0.005 < found.ranked[0].settings["rate"] < 0.02
     assert found.ranked[-1].figure is None
-    axes = sweep_figure(found).data[0].dimensions
-    assert [axis.label for axis in axes] == [*SPACE, "validation"]
-    assert len(axes[0].values) == sum(trial.settings["size"] != 32 for trial in found.trials)
+    lines = sweep_figure(found).data
+    assert list(lines[-1].x) == [*SPACE, "validation"]
+    assert lines[-1].y[[0, 2, 3]] == pytest.approx([0.5, 0.5, 0], abs=0.08)
+    assert len(lines) == sum(trial.settings["size"] != 32 for trial in found.trials)
 
 
 def test_no_result_at_all_is_an_error():

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from plotly.colors import sample_colorscale
 
+from lowcount.core.arrays import Floats
 from lowcount.core.display import Table
 from lowcount.learn.schedule import Epoch
 from lowcount.learn.sweeps import Between, Sweep
 from lowcount.report.page import Page, Plot, Section
-from lowcount.report.style import COLOURS, Figure, figure
+from lowcount.report.style import COLOURS, GREY, Figure, figure
 
-_SWEEP = "One line for each trial, coloured by its result on validation data. Drag along an axis to pick out trials."
+_SWEEP = "One line for each trial, darker where its result on validation data is better."
 
 
 def training_page(
@@ -43,23 +45,29 @@ def learning_figure(history: Sequence[Epoch], figure_name: str) -> Figure:
 
 
 def sweep_figure(sweep: Sweep) -> Figure:
-    """Parallel coordinates, with the best trials drawn last."""
+    """Parallel coordinates, with the best trials drawn last. Plotly's own need WebGL, which some desktops lack."""
     trials = [trial for trial in reversed(sweep.ranked) if trial.figure is not None]
-    figures = [trial.figure for trial in trials]
-    axes = [_axis(name, space, [trial.settings[name] for trial in trials]) for name, space in sweep.space.items()]
-    line = {"color": figures, "colorscale": "Cividis", "colorbar": {"title": sweep.figure_name, "thickness": 14}}
-    shown = figure(height_px=460).add_parcoords(
-        dimensions=[*axes, {"label": sweep.figure_name, "values": figures}], line=line
-    )
-    return shown.update_layout(margin={"t": 60, "l": 70, "r": 50})
+    figures = np.array([trial.figure for trial in trials], np.float64)
+    low, high = figures.min(), figures.max() + 1e-9
+    axes = {name: _axis(space, [trial.settings[name] for trial in trials]) for name, space in sweep.space.items()}
+    axes[sweep.figure_name] = _axis(Between(low, high), figures.tolist())
+    heights = np.array([places for places, _ in axes.values()]).T
+    shown = figure(height_px=460)
+    for row, colour in zip(heights, sample_colorscale("Cividis", heights[:, -1].clip(0, 1).tolist()), strict=True):
+        shown.add_scatter(x=list(axes), y=row, mode="lines", line={"color": colour, "width": 2}, hoverinfo="skip")
+    for index, (_, labels) in enumerate(axes.values()):
+        for height, text in zip(np.linspace(0, 1, len(labels)), labels, strict=True):
+            shown.add_annotation(
+                x=index, y=height, text=text, showarrow=False, xanchor="left", bgcolor="white", xshift=3
+            )
+    shown.update_xaxes(side="top", showline=False, ticks="", gridcolor=GREY, range=[-0.3, len(axes) - 0.6])
+    return shown.update_yaxes(visible=False).update_layout(showlegend=False)
 
 
-def _axis(name: str, space: Between | Sequence[Any], values: Sequence[Any]) -> dict[str, Any]:
+def _axis(space: Between | Sequence[Any], values: Sequence[Any]) -> tuple[Floats, list[str]]:
+    """Where each value lies from 0 to 1, and labels at even steps."""
     if not isinstance(space, Between):
-        places, ticks, labels = [space.index(value) for value in values], list(range(len(space))), [*map(str, space)]
-    elif space.low > 0:
-        places, ticks = np.log(values).tolist(), np.linspace(np.log(space.low), np.log(space.high), 5).tolist()
-        labels = [f"{math.exp(tick):.2g}" for tick in ticks]
-    else:
-        return {"label": name, "values": values, "range": [space.low, space.high]}
-    return {"label": name, "values": places, "tickvals": ticks, "ticktext": labels, "range": [ticks[0], ticks[-1]]}
+        return np.array([space.index(value) for value in values]) / max(len(space) - 1, 1), [*map(str, space)]
+    scale, steps = (np.log, np.geomspace) if space.low > 0 else (np.positive, np.linspace)
+    places = (scale(values) - scale(space.low)) / (scale(space.high) - scale(space.low))
+    return places, [f"{tick:.3g}" for tick in steps(space.low, space.high, 5)]

@@ -46,7 +46,7 @@ def test_a_model_for_another_sensor_is_trained_swept_and_used(cli, tmp_path):
     best = min(found["sweep"], key=lambda trial: trial["figure"])
     assert learn.Model.load(model).settings["recipe"].items() >= {**best["settings"], "trees": 30}.items()
     assert found["sensitivity"]["auc"] > 0.93
-    assert '"type":"parcoords"' in report.read_text(encoding="utf-8")
+    assert "<h2>The sweep</h2>" in report.read_text(encoding="utf-8")
 
     small = {"exposure_s": 3600, "amplifiers": 1, "rows": 300, "columns": 1000}
     tritium.simulate(tmp_path / "frames", events_per_frame=200, setup=setup, **small)

@@ -28,8 +28,8 @@ SHIPPED_SETS = (("beam", 3.5), ("isotropic", 3.5), ("isotropic", 7.0), ("isotrop
 
 _ALLOWED = {  # as multiples of the trained value; docs/validation/tritium-classifiers.md gives the loss at the ends
     "noise": (0.5, 1.2, "e-"),
-    "surface width in x": (0.85, 1.15, "pixels"),
-    "surface width in y": (0.85, 1.15, "pixels"),
+    "surface width in x": (0.85, 1.1, "pixels"),
+    "surface width in y": (0.85, 1.1, "pixels"),
     "pixel size": (0.9, 1.1, "um"),
     "thickness": (0.8, 1.2, "um"),
 }
