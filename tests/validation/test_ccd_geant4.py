@@ -17,7 +17,7 @@ RESPONSE = tritium.Response.of(SETUP.sensor)
 
 
 def test_counts_per_activity(data):
-    conditions = Conditions(SETUP, RESPONSE, width_uncertainty=0.01)
+    conditions = Conditions(SETUP, RESPONSE, width_uncertainty=0.002)
     method = Method.of(Tuning(conditions, {1: RESPONSE.widths}), classifiers.builder(None))
     deposits = Deposits.load(data / "geant4" / "E_tritium_events.npz")
     clusters, _ = RESPONSE.clusters(deposits, seed=3)
