@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.report.style import COLOURS, GREY, INK, Figure, figure
+from lowcount.report.style import COLOURS, GREY, INK, Figure, figure, log_axis
 from lowcount.tritium.air import mbq_ul_per_pci_m3
 from lowcount.tritium.classifiers.trained import Trained, title
 from lowcount.tritium.sensitivity import PAPER, Experiment, Scores, Sensitivity, best_cut
@@ -24,10 +24,6 @@ _COLOUR = dict(zip(("cnn", "pfn", "bdt", "vae", "classical", "likelihood"), (*CO
 _CUT_LINE = {"color": INK, "width": 1.5, "dash": "dash"}
 _EXAMPLE_KEV = (4.0, 8.0)
 _MDA = "MDA (mBq/µl)"
-
-
-def _log_ticks(*ticks: float) -> dict[str, Any]:
-    return {"type": "log", "tickvals": ticks, "tickformat": "~g"}
 
 
 def _line(name: str) -> dict[str, Any]:
@@ -68,7 +64,7 @@ def depth_figure(examples: Labelled, scores: Scores, threshold: float) -> Figure
     """Fig. 15."""
     points = [(examples.tritium.depth_um, scores.signal), (examples.background.depth_um, scores.background)]
     shown = _densities(points, np.geomspace(0.01, 700, 71), np.linspace(0, 1, 51), "Depth (µm)", "Score")
-    return shown.add_hline(threshold, line={**_CUT_LINE, "color": COLOURS[1]}).update_xaxes(_log_ticks(0.1, 1, 10, 100))
+    return shown.add_hline(threshold, line={**_CUT_LINE, "color": COLOURS[1]}).update_xaxes(log_axis(0.1, 1, 10, 100))
 
 
 def reconstruction_figure(vae: Trained, examples: Labelled) -> Figure:
@@ -132,7 +128,7 @@ def roc_figure(
     chance = np.geomspace(1e-4, 1, 60)
     shown.add_scatter(x=chance, y=chance, mode="lines", line={**_CUT_LINE, "color": GREY}, showlegend=False)
     _add_published(shown, {name: (fpr, tpr) for name, (tpr, fpr) in published.items()})
-    return shown.update_xaxes(_log_ticks(1e-4, 0.001, 0.01, 0.1, 1), range=[-4, 0]).update_yaxes(range=[0, 1.02])
+    return shown.update_xaxes(log_axis(1e-4, 0.001, 0.01, 0.1, 1), range=[-4, 0]).update_yaxes(range=[0, 1.02])
 
 
 def size_figure(points: Sequence[SizePoint]) -> Figure:
@@ -141,7 +137,7 @@ def size_figure(points: Sequence[SizePoint]) -> Figure:
     for name in dict.fromkeys(point.name for point in points):
         x, y, spread = zip(*((p.clusters, p.mda, p.mda_spread) for p in points if p.name == name), strict=True)
         shown.add_scatter(x=x, y=y, error_y={"array": spread, "thickness": 1}, mode="lines+markers", **_line(name))
-    return shown.update_xaxes(type="log", dtick=1).update_yaxes(_log_ticks(1, 1.5, 2, 3, 4, 5, 7, 10, 20))
+    return shown.update_xaxes(type="log", dtick=1).update_yaxes(log_axis(1, 1.5, 2, 3, 4, 5, 7, 10, 20))
 
 
 def time_figure(validation: Mapping[str, Scores], test: Mapping[str, Scores], published: Mapping[str, float]) -> Figure:
@@ -155,7 +151,7 @@ def time_figure(validation: Mapping[str, Scores], test: Mapping[str, Scores], pu
     star = {"marker": {"symbol": "star", "size": 15, "color": GREY}, "textposition": "top center"}
     goals = pci_m3 * mbq_ul_per_pci_m3()
     shown.add_scatter(x=hours, y=goals, text=list(GRAIL_GOALS), mode="markers+text", name="GRAIL goals", **star)
-    return shown.update_xaxes(_log_ticks(*_HOURS)).update_yaxes(_log_ticks(0.5, 1, 2, 5, 10, 20, 50, 100))
+    return shown.update_xaxes(log_axis(*_HOURS)).update_yaxes(log_axis(0.5, 1, 2, 5, 10, 20, 50, 100))
 
 
 def drift_figure(points: Sequence[Drift]) -> Figure:

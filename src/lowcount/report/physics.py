@@ -9,16 +9,12 @@ import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.nuclear.beta import TRITIUM_END_POINT_KEV, beta_spectrum
-from lowcount.report.style import COLOURS, GREY, INK, SHADE, Figure, figure
+from lowcount.report.style import COLOURS, GREY, INK, SHADE, Figure, figure, log_axis
 from lowcount.tritium.studies import DEAD_LAYER_NM, DeadLayerLoss, IceYield, Range
 
 _PANEL_COLUMNS = 3
 _HALF_WIDTH = 0.8  # of a panel of tracks, for each unit of its depth
 _PAPER_MARKER = {"symbol": "diamond-open", "size": 12, "color": INK, "line": {"width": 2}}
-
-
-def _log_axis(*ticks: float) -> dict[str, Any]:
-    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
 def range_figure(ranges: Sequence[Range]) -> Figure:
@@ -42,8 +38,8 @@ def range_figure(ranges: Sequence[Range]) -> Figure:
     density = beta_spectrum(beta_kev, TRITIUM_END_POINT_KEV, 2)
     density /= density.sum() * beta_kev[0]
     shown.add_scatter(x=beta_kev, y=density, name="Tritium spectrum", fill="tozeroy", line_color=GREY, row=2, col=1)
-    shown.update_xaxes(_log_axis(1, 2, 5, 10, 20, 50), range=np.log10([0.8, 60]))
-    shown.update_layout(yaxis=_log_axis(0.001, 0.01, 0.1, 1, 10), yaxis_domain=[0.24, 1], yaxis2_domain=[0, 0.19])
+    shown.update_xaxes(log_axis(1, 2, 5, 10, 20, 50), range=np.log10([0.8, 60]))
+    shown.update_layout(yaxis=log_axis(0.001, 0.01, 0.1, 1, 10), yaxis_domain=[0.24, 1], yaxis2_domain=[0, 0.19])
     return shown.update_layout(xaxis2_title="Electron energy (keV)", yaxis2_title="Betas per keV")
 
 
@@ -115,5 +111,5 @@ def ice_figure(yields: Sequence[IceYield], paper_factor: Mapping[float, float]) 
     _add_curve(
         shown, [(ice.ice_um, ice.deposition_factor, ice.deposition_factor_uncertainty) for ice in yields], paper_factor
     )
-    x_axis = {"title": "Ice (µm)", **_log_axis(0.1, 1, 3, 10, 100)}
+    x_axis = {"title": "Ice (µm)", **log_axis(0.1, 1, 3, 10, 100)}
     return shown.update_layout(xaxis2=x_axis, yaxis2_title="Counts/h per mBq/µl")

@@ -50,6 +50,11 @@ def figure(x_title: str = "", y_title: str = "", height_px: int = 420, **panels:
     return empty.update_layout(xaxis_title=x_title, yaxis_title=y_title)
 
 
+def log_axis(*ticks: float) -> dict[str, Any]:
+    """The settings of a logarithmic axis that is labelled with plain numbers at these values."""
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+
+
 def label(text: str) -> str:
     """A user's text for use inside a figure, where Plotly would otherwise follow its tags and links.
 
