@@ -21,6 +21,7 @@ _CHANCE_SCORE = 2.0
 """Any scale lets some sources score a little by chance."""
 _DECISIVE = 100.0
 _TRIALS = 14
+_BENDS = 5
 _ANCHOR_PEAKS = 9
 
 
@@ -172,7 +173,7 @@ def _rough_scores(evidence: Evidence, catalogue: Catalogue, gain: Floats, offset
 def _refined(
     evidence: Evidence, shape: Shape, catalogue: Catalogue, gain: float, offset: float, drifts: Sequence[Drift]
 ) -> Alignment:
-    """Identify on a trial scale, bend the scale through the matches, and identify again."""
+    """Identify on a trial scale, bend the scale through the matches, and repeat until it stays."""
     parameters = shape.parameters.copy()
     parameters[SCALE] *= gain
     parameters[0] += offset
@@ -184,7 +185,7 @@ def _refined(
     channel, grid_channel = shape.channel(evidence.energy_kev), shape.channel(evidence.grid_kev)
     basis = scale_basis((channel + 0.5) / shape.channels)
     slack = 0.5
-    for last in (False, True):
+    for _ in range(_BENDS):
         width = gain * np.interp(evidence.energy_kev, evidence.grid_kev, evidence.width_kev)
         on_scale = replace(
             evidence,
@@ -205,7 +206,7 @@ def _refined(
             step = np.linalg.solve(normal, basis[peak].T @ (weight * error))
             weight = 1 / (variance + (error - basis[peak] @ step) ** 2 / 3)
         moved = shape.changed(parameters + np.pad(step, (0, len(parameters) - len(step))))
-        if last or np.abs(moved.energy_kev(channel) - on_scale.energy_kev).max() < 0.3 * width.min():
+        if np.abs(moved.energy_kev(channel) - on_scale.energy_kev).max() < 0.3 * width.min():
             break
     # Only clear peaks speak for a scale, and the brightest most: it is the least likely to be no nuclide's.
     clear, brightest = evidence.clear, evidence.brightest(1)
