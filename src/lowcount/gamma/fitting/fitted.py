@@ -101,8 +101,12 @@ class Fitted:
 
     def main_row(self, source: str) -> int:
         """A source's main line among the peaks of `linear`."""
-        rows = self.rows_of(source)
-        return int(rows[self.model.covers(self.linear.energy_kev[rows])][0])
+        return int(self._covered_rows[source][0])
+
+    @cached_property
+    def _covered_rows(self) -> dict[str, Ints]:
+        covered = self.model.covers(self.linear.energy_kev)
+        return {name: (rows := self.rows_of(name))[covered[rows]] for name in self.model.decays}
 
     def free_on_top(self, which: Ints) -> Floats:
         """The counts of the free peaks that lie right on some lines, and so may as well be theirs."""
