@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 
 
 def command(
@@ -16,9 +16,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Both assays on simulated files, beside the truth."""
-    from lowcount.core.parallel import threads
     from lowcount.workflows.demonstration import demo
 
-    with threads(workers) as executor, progress("Simulating (the first run also compiles)") as report:
+    with working("Simulating (the first run also compiles)", workers) as (executor, report):
         answer = demo(out, seed=seed, executor=executor, progress=report)
     show(answer, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 
 app = typer.Typer(help="Germanium (HPGe) spectra.", no_args_is_help=True)
 
@@ -51,9 +51,8 @@ def calibrate(
 ) -> None:
     """Energy scale, peak shape and efficiency, from standards and a drawing of the detector."""
     from lowcount import gamma
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Calibrating") as report:
+    with working("Calibrating", workers) as (executor, report):
         calibration = gamma.calibrate(setup, output, seed=seed, executor=executor, progress=report)
     show(calibration, as_json)
 
@@ -88,12 +87,11 @@ def assay(
 ) -> None:
     """The activity of each nuclide, with its uncertainty and limits."""
     from lowcount import gamma, stats
-    from lowcount.core.parallel import threads
     from lowcount.core.units import parse_numbers
 
     if background and no_background:
         raise typer.BadParameter("give --background or --no-background, not both")
-    with threads(workers) as executor, progress("Assaying") as report:
+    with working("Assaying", workers) as (executor, report):
         answer = gamma.assay(
             spectra,
             calibration,
@@ -132,11 +130,10 @@ def efficiency(
 ) -> None:
     """Simulated efficiencies of a set-up, with coincidence summing for nuclides."""
     from lowcount import gamma
-    from lowcount.core.parallel import threads
     from lowcount.core.units import parse_numbers
 
     energies_kev = parse_numbers(energies) if energies else None
-    with threads(workers) as executor, progress("Simulating") as report:
+    with working("Simulating", workers) as (executor, report):
         answer = gamma.efficiency(
             setup, energies_kev, nuclides, events=events, seed=seed, executor=executor, progress=report
         )
@@ -159,10 +156,9 @@ def simulate(
 ) -> None:
     """A spectrum file of known activities, with its truth beside it."""
     from lowcount import gamma
-    from lowcount.core.parallel import threads
     from lowcount.core.units import parse_duration_s, parse_named_numbers
 
-    with threads(workers) as executor, progress("Simulating") as report:
+    with working("Simulating", workers) as (executor, report):
         answer = gamma.simulate(
             setup,
             parse_named_numbers(activities),

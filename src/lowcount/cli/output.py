@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lowcount.core.jsonable import plain
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Answer(Protocol):
@@ -29,12 +32,17 @@ def show(answer: Answer, as_json: bool) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a callback that draws a progress bar on stderr, where that is a terminal."""
+def working(label: str, workers: int | None) -> Iterator[tuple[Executor, Callable[[int, int], None]]]:
+    """Yield a command's threads, and a callback that draws a progress bar on stderr, where that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
+    from lowcount.core.parallel import threads
+
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with (
+        threads(workers) as executor,
+        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+    ):
         task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield executor, lambda done, total: bar.update(task, completed=done, total=total)

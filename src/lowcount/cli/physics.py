@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 
 
 def command(
@@ -20,10 +20,9 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Simulate electron ranges, the loss in the dead layer and the yield of the ice, beside the tritium paper."""
-    from lowcount.core.parallel import threads
     from lowcount.workflows.physics import physics_studies
 
-    with threads(workers) as executor, progress("Studies") as advance:
+    with working("Studies", workers) as (executor, advance):
         answer = physics_studies(events=events, engine=engine, seed=seed, executor=executor, progress=advance)
     if report:
         answer.write_report(report)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options, physics, tritium_models, tritium_planning
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import (
     Air,
     Background,
@@ -42,9 +42,8 @@ def clusters(
 ) -> None:
     """Find the clusters in frames, and report on each amplifier."""
     from lowcount import tritium
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Frames") as report:
+    with working("Frames", workers) as (executor, report):
         answer = tritium.clusters(
             frames,
             setup=setup,
@@ -71,9 +70,8 @@ def calibrate(
     """Measure the gain and the width of surface events from frames of a source."""
     from lowcount import tritium
     from lowcount.core.files import refuse_overwrite
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Frames") as report:
+    with working("Frames", workers) as (executor, report):
         answer = tritium.calibrate(frames, source, setup=setup, executor=executor, progress=report)
     refuse_overwrite(output, answer.provenance["inputs"])
     answer.save(output)
@@ -104,9 +102,8 @@ def assay(
 ) -> None:
     """The tritium activity of one sample, in mBq/ul of liquid water."""
     from lowcount import stats, tritium
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Frames") as report:
+    with working("Frames", workers) as (executor, report):
         answer = tritium.assay(
             frames,
             blank=blank or None,
@@ -141,9 +138,8 @@ def efficiency(
 ) -> None:
     """Simulate how many tritium decays deposit energy in the sensor."""
     from lowcount import tritium
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Decays") as report:
+    with working("Decays", workers) as (executor, report):
         answer = tritium.efficiency(
             ice_um=ice_um,
             dead_layer_nm=dead_layer_nm,
@@ -190,10 +186,9 @@ def simulate(
 ) -> None:
     """Write simulated FITS frames of a sample, a blank or a calibration source, with their truth."""
     from lowcount import tritium
-    from lowcount.core.parallel import threads
     from lowcount.core.units import parse_duration_s
 
-    with threads(workers) as executor, progress("Frames") as report:
+    with working("Frames", workers) as (executor, report):
         answer = tritium.simulate(
             out,
             activity_mbq_ul=activity,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import CalibrationFile, FieldName, SetupFile
 
 Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with plots.")]
@@ -44,11 +44,10 @@ def train(
     """Train a classifier for your own sensor, on simulated clusters or measured frames. Needs the extra `train`."""
     from lowcount import tritium
     from lowcount.core.files import refuse_overwrite
-    from lowcount.core.parallel import threads
 
     refuse_overwrite(output, [setup, calibration, checkpoint, report])
     refuse_overwrite(report, [setup, calibration, checkpoint])
-    with threads(workers) as executor, progress("Training") as advance:
+    with working("Training", workers) as (executor, advance):
         answer = tritium.train(
             classifier,
             source=source or None,
@@ -102,10 +101,9 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare the six classifiers on the same simulated clusters, beside the tritium paper's numbers."""
-    from lowcount.core.parallel import threads
     from lowcount.workflows import tritium_paper
 
-    with threads(workers) as executor, progress("Comparing") as advance:
+    with working("Comparing", workers) as (executor, advance):
         answer = tritium_paper.compare(
             field,
             clusters=clusters,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import progress, show
+from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import Air, CalibrationFile, ClassifierName, FieldName, Hydrogen, ModelFile, SetupFile
 
 Duration = Annotated[str | None, typer.Option(metavar="S", help="Seconds, or like 24h.  [default: 24h]")]
@@ -41,9 +41,8 @@ def plan(
 ) -> None:
     """The counting time for a target detection limit, or the limit for a time."""
     from lowcount import stats, tritium
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Frames") as report:
+    with working("Frames", workers) as (executor, report):
         answer = tritium.plan(
             target,
             hours=_hours(time),
@@ -85,9 +84,8 @@ def design(
 ) -> None:
     """Search for the sensor with the lowest limit. One number in place of a range fixes that quantity."""
     from lowcount import tritium
-    from lowcount.core.parallel import threads
 
-    with threads(workers) as executor, progress("Search") as report:
+    with working("Search", workers) as (executor, report):
         answer = tritium.design(
             thickness_um=_range(thickness_um),
             bias_v=_range(bias_v),

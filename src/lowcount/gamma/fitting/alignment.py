@@ -35,7 +35,6 @@ class Drift(NamedTuple):
 
 CALIBRATED = (Drift(0.88, 0.0018, 0.4), Drift(0.11, 0.015, 2.0))
 FROM_FILE = (Drift(0.5, 0.001, 0.6), Drift(0.35, 0.015, 4.0))
-UNKNOWN: tuple[Drift, ...] = ()
 """What is left of the chance goes to a scale that could be anything."""
 
 
