@@ -71,7 +71,7 @@ def simulate(
     """
     path, setup = (None, setup) if isinstance(setup, Setup) else (setup, Setup.load(setup))
     refuse_overwrite(output, [path])
-    geometry, shape = setup.geometry(path), _shape(channels, top_kev, fwhm_1332_kev)
+    geometry, shape = setup.geometry(path), usual_shape(channels, top_kev, fwhm_1332_kev)
     activities = {name: float(bq) for name, bq in by_library_name(dict(activity_bq)).items()}
     if not 0 < live_s < np.inf or not all(0 <= bq < np.inf for bq in activities.values()):
         raise BadValueError("the live time or an activity is negative or not a number", "Give positive numbers")
@@ -107,7 +107,8 @@ def simulate(
     return simulated
 
 
-def _shape(channels: int, top_kev: float, fwhm_1332_kev: float) -> Shape:
+def usual_shape(channels: int, top_kev: float, fwhm_1332_kev: float) -> Shape:
+    """A linear energy scale from zero, and the peaks of a usual detector with this width."""
     check_channel_number(channels)
     if not (10 <= top_kev <= 20_000 and 0.1 <= fwhm_1332_kev <= 100):
         raise BadValueError("the top energy or the peak width is impossible", "Give keV, such as 3000 and 1.95")

@@ -13,6 +13,7 @@ from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.errors import UnwritableFileError
 from lowcount.core.files import PathLike, write_text
 from lowcount.core.parallel import Progress
+from lowcount.gamma import demo_detector
 from lowcount.stats import Result
 
 TRUTH = {"Cs-137": 2.0, "Co-60": 1.0, "Mn-54": 0.0, "H-3": 200.0}
@@ -86,8 +87,8 @@ def demo(
             live_s,
             out / name,
             start=start,
-            channels=4096,
-            top_kev=2048,
+            channels=demo_detector.CHANNELS,
+            top_kev=demo_detector.TOP_KEV,
             seed=stream,
             executor=executor,
         )
@@ -119,7 +120,8 @@ def _write_setups(out: Path) -> None:
     mend = "Give another folder with --out"
     if out.exists() and not (out / _MARK).exists() and (out.is_file() or any(out.iterdir())):
         raise UnwritableFileError("it already holds other files", mend, out)
-    setups = {name: (files(__package__) / "templates" / name).read_bytes() for name in ("gamma.toml", "tritium.toml")}
+    originals = {"gamma.toml": demo_detector.SETUP_FILE, "tritium.toml": files(__package__) / "templates/tritium.toml"}
+    setups = {name: original.read_bytes() for name, original in originals.items()}
     for name, content in setups.items():
         if (out / name).exists() and (out / name).read_bytes() != content:
             raise UnwritableFileError("it has been edited, and the demo would replace it", mend, out / name)

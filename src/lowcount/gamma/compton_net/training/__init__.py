@@ -1,0 +1,1 @@
+"""What only training needs. These modules import PyTorch."""
