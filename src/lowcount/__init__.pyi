@@ -1,5 +1,6 @@
 from . import gamma as gamma
 from . import nuclear as nuclear
+from . import report as report
 from . import stats as stats
 from . import transport as transport
 from . import tritium as tritium

@@ -9,6 +9,9 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Any
 
+NOT_IN_JSON = {"json": False}
+"""The metadata of a dataclass field that `plain` leaves out, such as the arrays behind a figure."""
+
 
 def plain(value: Any) -> Any:
     """`value` as dicts, lists, text and finite numbers. A number that is not finite is unknown, and becomes None.
@@ -19,7 +22,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if dataclasses.is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        names = (field.name for field in dataclasses.fields(value) if field.metadata.get("json", True))
+        return {name: plain(getattr(value, name)) for name in names}
     if isinstance(value, Mapping):
         return {str(key): plain(member) for key, member in value.items()}
     if isinstance(value, list | tuple):

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 from lowcount.core.display import Table, rounded, with_uncertainty
+from lowcount.core.jsonable import NOT_IN_JSON
 from lowcount.stats import Assay, Result
 from lowcount.stats.result import results_table
+
+if TYPE_CHECKING:
+    from lowcount.gamma.views import SpectrumView
 
 _SHOWN_PEAKS = 12
 
@@ -63,6 +68,20 @@ class SpectrumSummary:
     reduced_chi_square: float
     unexplained_peaks: tuple[UnexplainedPeak, ...]
     flags: tuple[str, ...]
+    start: datetime | None = None
+    real_s: float | None = None
+    mass_kg: float | None = None
+    view: SpectrumView | None = field(default=None, repr=False, compare=False, metadata=NOT_IN_JSON)
+    """What a report draws. Only the first few spectra of a batch have one."""
+
+
+@dataclass(frozen=True)
+class FailedFile:
+    """A member of a batch that gave no result."""
+
+    source: str
+    message: str
+    """The cause and the mend."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,6 +90,9 @@ class GammaAssay(Assay):
 
     results: tuple[GammaResult, ...]
     spectra: tuple[SpectrumSummary, ...]
+    waste: tuple[Any, ...] = ()
+    """A verdict for each spectrum, if one was asked for."""
+    failed: tuple[FailedFile, ...] = ()
 
     def tables(self) -> Sequence[Table]:
         tables = []
