@@ -77,6 +77,7 @@ class Count(SetupModel):
         )
         if found.live_s is None:
             raise SetupError("it has no live time", "Give it as live_time_s in the set-up file", found.source)
+        found.require_counts()
         return replace(found, energy_coefficients=self.energy_scale) if self.energy_scale else found
 
 

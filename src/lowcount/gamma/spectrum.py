@@ -105,6 +105,11 @@ class Spectrum(Displayed):
             raise MissingValueError("it has no live time", "Give it in seconds with --live-time", self.source)
         return self.live_s
 
+    def require_counts(self) -> None:
+        """Refuse a spectrum whose channels are all empty. As a blank, it would subtract nothing."""
+        if not self.counts.any():
+            raise BadValueError("it has no counts at all", "Check that the count was saved", self.source)
+
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts.astype(np.int64) if are_whole(self.counts) else self.counts
         return super().to_dict() | {"counts": counts.tolist(), "channels": self.channels}

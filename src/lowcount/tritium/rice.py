@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import Any, BinaryIO
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import NDArray
+
+from lowcount.core.compiling import kernel
 
 _PADDING = 8
 
@@ -58,7 +59,7 @@ def _is_plain_rice(header: Any) -> bool:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _peek(heap: NDArray[np.uint8], bit: int) -> np.uint64:
     """At least 57 bits from this one on, at the top of a word."""
     first, word = np.uint64(bit >> 3), np.uint64(0)
@@ -67,13 +68,13 @@ def _peek(heap: NDArray[np.uint8], bit: int) -> np.uint64:
     return word << np.uint64(bit & 7)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _top(word: np.uint64, count: int) -> int:
     """The first `count` bits of a word, of which there may be none."""
     return np.int64((word >> np.uint64(1)) >> np.uint64(63 - count))  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _decode(heap: NDArray[np.uint8], tiles: NDArray[np.int64], bits: int, pixels: NDArray[np.uint32]) -> bool:
     """Fill each row from its tile's length and offset. False if a tile ends too early."""
     code_bits, raw_code = (4, 14) if bits == 16 else (5, 25)
