@@ -24,6 +24,7 @@ def fitted_blank(spectrum: Spectrum, shape: Shape | None, lowest_kev: float, rad
     """A blank on its own energy scale, which is found near `shape`."""
     if spectrum.live_s is None:
         raise MissingValueError("the blank has no live time", "Give it with --background-live-time", spectrum.source)
+    spectrum.require_counts()
     fitted = analyse(survey(spectrum, uncalibrated(), shape, USUAL, lowest_kev=lowest_kev), USUAL).fitted
     model, linear, live_s = fitted.model, fitted.linear, spectrum.live_s
     names, free = list(model.decays), linear.spans[1]

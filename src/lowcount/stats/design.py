@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.stats.information import Information, inverted
 from lowcount.stats.runs import Runs
 
 
@@ -48,10 +48,10 @@ class Term:
         parts = list(self.variances.values())
         if all(part.ndim == 1 for part in parts):
             return 1 / np.sum(parts, axis=0) if parts else np.zeros(self.columns.shape[1])
-        covariance = sum(part if part.ndim == 2 else np.diag(part) for part in parts)
-        factor, scale = _factorised(np.array(covariance))
-        inverse = np.tril(lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
-        return (inverse + np.tril(inverse, -1).T) * np.outer(scale, scale)
+        covariance = np.zeros((self.columns.shape[1],) * 2)
+        for part in parts:
+            covariance += part if part.ndim == 2 else np.diag(part)
+        return inverted(covariance)
 
 
 class Design:
@@ -109,47 +109,31 @@ class Design:
 
     def information(self, weights: Floats) -> Information:
         """The Fisher information for these weights of the bins, constraints included."""
-        split, matrix = self.split, np.zeros((self.size, self.size))
-        weighted = self.dense * weights
-        matrix[:split, :split] = weighted @ self.dense.T
-        matrix[:split, split:] = self.runs.project(weighted.T).T
-        self.runs.gram(weights, matrix[split:, split:])
-        matrix.flat[:: self.size + 1] += self._diagonal
+        local, shared, local_runs, tied_runs = self._parts
+        split, roots = self.split, np.sqrt(weights)
+        weighted = self.dense * roots
+        of_dense = weighted @ weighted.T  # NumPy halves the work for a matrix times its own transpose
+        weighted *= roots
+        with_dense = self.runs.project(weighted.T)
+        band = local_runs.band(weights)
+        band.values[band.starts[1:] - 1] += self._diagonal[local]
+        border = np.empty((len(local), len(shared)))
+        border[:, :split], border[:, split:] = with_dense[local - split], local_runs.products(tied_runs, weights)
+        corner = np.zeros((len(shared), len(shared)))
+        corner[:split, :split], corner[:split, split:] = of_dense, with_dense[shared[split:] - split].T
+        corner[split:, split:] = tied_runs.products(tied_runs, weights)
+        corner.flat[:: len(shared) + 1] += self._diagonal[shared]
         for span, block in self._blocks:
-            matrix[span, span] += block
-        return Information(weights, *_factorised(matrix))
+            start = np.searchsorted(shared, span.start)
+            corner[start : start + len(block), start : start + len(block)] += block
+        return Information.of(weights, local, shared, band, border, corner)
 
-
-def _factorised(matrix: Floats) -> tuple[Floats, Floats]:
-    """The Cholesky factor of a matrix, given by its upper half, after scaling it to a unit diagonal; and the scale."""
-    diagonal = matrix.diagonal()
-    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
-    matrix *= scale
-    matrix *= scale[:, None]
-    np.fill_diagonal(matrix, 1 + 1e-10)  # parameters that the data cannot separate get a huge variance, not a crash
-    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
-    if failed:
-        raise np.linalg.LinAlgError("a covariance of the fit is not positive")
-    return factor, scale
-
-
-@dataclass(frozen=True, eq=False)
-class Information:
-    """A factorised Fisher information."""
-
-    weights: Floats
-    factor: Floats
-    scale: Floats
-
-    def solve(self, right: Floats) -> Floats:
-        """The covariance times a vector, or times each column of a matrix."""
-        if not right.size:
-            return np.zeros_like(right)
-        return (lapack.dpotrs(self.factor, (right.T * self.scale).T, lower=True)[0].T * self.scale).T
-
-    def inverse_columns(self, which: slice | Ints) -> Floats:
-        """Some columns of the covariance."""
-        indices = np.arange(len(self.scale))[which]
-        units = np.zeros((len(self.scale), len(indices)))
-        units[indices, np.arange(len(indices))] = 1.0
-        return self.solve(units)
+    @cached_property
+    def _parts(self) -> tuple[Ints, Ints, Runs, Runs]:
+        """The parameters that meet only their neighbours, the others, and the runs of each kind."""
+        is_shared = np.arange(self.size) < self.split
+        for span, _ in self._blocks:
+            is_shared[span] = True
+        local, shared = np.flatnonzero(~is_shared), np.flatnonzero(is_shared)
+        local = local[np.argsort(self.runs.stops[local - self.split], kind="stable")]
+        return local, shared, self.runs.take(local - self.split), self.runs.take(shared[self.split :] - self.split)

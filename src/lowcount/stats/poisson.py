@@ -13,8 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.stats.design import Design, Information, Term
+from lowcount.stats.design import Design, Term
 from lowcount.stats.estimate import COUNTING, MISMATCH, Estimate, Variance
+from lowcount.stats.information import Information
 
 _MAX_STEPS = 60
 _STRONG_SIGMAS = 5.0

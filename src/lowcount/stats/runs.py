@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.core.compiling import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +50,42 @@ class Runs:
 
     def __matmul__(self, right: Floats) -> Floats:
         """This matrix times a vector or a matrix."""
-        rows = np.ascontiguousarray(np.atleast_2d(right.T), dtype=np.float64)
-        product = _times(self.bins, self.first, self.starts, self.values, rows)
+        product = _times(self.bins, *self._parts, _as_rows(right))
         return product[0] if right.ndim == 1 else product.T
 
     def project(self, by_bin: Floats) -> Floats:
         """The transpose of this matrix times a vector or a matrix."""
-        product = _project(self.first, self.starts, self.values, np.ascontiguousarray(np.atleast_2d(by_bin.T)))
+        product = _project(*self._parts, _as_rows(by_bin))
         return product[0] if by_bin.ndim == 1 else product.T
 
-    def gram(self, weights: Floats, out: Floats) -> None:
-        """Add the weighted products of all pairs of columns to the square matrix `out`."""
-        _gram(self.first, self.starts, self.values, weights, np.argsort(self.first), out)
+    def products(self, other: Runs, weights: Floats) -> Floats:
+        """These columns by those of `other`: their weighted products."""
+        size, width = len(self.first), len(other.first)
+        everywhere = np.zeros(size, dtype=np.int64), np.arange(size + 1) * width
+        return _products(*self._parts, *other._parts, weights, *everywhere).reshape(size, width)
+
+    def band(self, weights: Floats) -> Runs:
+        """The weighted products of each column with itself and the earlier ones. `stops` must not fall."""
+        index = np.arange(len(self.first))
+        first = np.minimum(np.searchsorted(self.stops, self.first, "right"), index)
+        starts = np.append(0, np.cumsum(index + 1 - first))
+        return Runs(len(first), first, starts, _products(*self._parts, *self._parts, weights, first, starts))
+
+    @property
+    def stops(self) -> Ints:
+        """The bin after each run."""
+        return self.first + self.starts[1:] - self.starts[:-1]
+
+    @property
+    def _parts(self) -> tuple[Ints, Ints, Floats]:
+        return self.first, self.starts, self.values
 
 
-@njit(cache=True, nogil=True)
+def _as_rows(columns: Floats) -> Floats:
+    return np.ascontiguousarray(columns[None] if columns.ndim == 1 else columns.T, dtype=np.float64)
+
+
+@kernel()
 def _take(starts: Ints, values: Floats, chosen: Ints, scale: Floats) -> tuple[Ints, Floats]:
     new_starts = np.zeros(len(chosen) + 1, np.int64)
     for index, column in enumerate(chosen):
@@ -76,7 +97,7 @@ def _take(starts: Ints, values: Floats, chosen: Ints, scale: Floats) -> tuple[In
     return new_starts, taken
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _times(bins: int, first: Ints, starts: Ints, values: Floats, rows: Floats) -> Floats:
     product = np.zeros((len(rows), bins))
     for row in range(len(rows)):
@@ -89,7 +110,7 @@ def _times(bins: int, first: Ints, starts: Ints, values: Floats, rows: Floats) -
     return product
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _project(first: Ints, starts: Ints, values: Floats, rows: Floats) -> Floats:
     product = np.empty((len(rows), len(first)))
     for row in range(len(rows)):
@@ -101,17 +122,30 @@ def _project(first: Ints, starts: Ints, values: Floats, rows: Floats) -> Floats:
     return product
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _gram(first: Ints, starts: Ints, values: Floats, weights: Floats, by_first: Ints, out: Floats) -> None:
-    for position, one in enumerate(by_first):
+@kernel(fastmath=True)
+def _products(
+    first: Ints,
+    starts: Ints,
+    values: Floats,
+    other_first: Ints,
+    other_starts: Ints,
+    other_values: Floats,
+    weights: Floats,
+    wanted_first: Ints,
+    wanted_starts: Ints,
+) -> Floats:
+    """For each column, its products with a run of the other columns."""
+    products = np.zeros(wanted_starts[-1])
+    for one in range(len(first)):
         stop = first[one] + starts[one + 1] - starts[one]
-        for other in by_first[position:]:
-            if first[other] >= stop:
-                break
-            left, right = values[starts[one] + first[other] - first[one] :], values[starts[other] :]
-            shared, total = weights[first[other] :], 0.0
-            for step in range(min(stop - first[other], starts[other + 1] - starts[other])):
-                total += left[step] * right[step] * shared[step]
-            out[one, other] += total
-            if other != one:
-                out[other, one] += total
+        for entry in range(wanted_starts[one], wanted_starts[one + 1]):
+            other = wanted_first[one] + entry - wanted_starts[one]
+            begin = max(first[one], other_first[other])
+            size = min(stop, other_first[other] + other_starts[other + 1] - other_starts[other]) - begin
+            if size > 0:
+                left, shared, total = values[starts[one] + begin - first[one] :], weights[begin:], 0.0
+                right = other_values[other_starts[other] + begin - other_first[other] :]
+                for step in range(size):
+                    total += left[step] * right[step] * shared[step]
+                products[entry] = total
+    return products

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from lowcount.core.arrays import Bools, Floats, Ints
+from lowcount.core.compiling import kernel
 from lowcount.tritium.frames import Pixels
 
 STAMP_PX = 10
@@ -19,7 +19,7 @@ FIELDS = ("column", "row", "x", "y", "charge", "total_charge", "rms_x", "rms_y",
 _BLOCK = 64
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _block_probes(blocked: Bools, y: int, x: int) -> None:
     """Mark the probes whose stamp would hold this pixel."""
     top, left = (y + STAMP_CENTRE) // PROBE_STEP, (x + STAMP_CENTRE) // PROBE_STEP
@@ -28,7 +28,7 @@ def _block_probes(blocked: Bools, y: int, x: int) -> None:
             blocked[row, column] = True
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def bright_pixels(pixels: Pixels, rows: Pixels, columns: Pixels, threshold: np.float32, blocked: Bools) -> Ints:
     """The flat indices of the pixels above the threshold. Pixels with no value block the area around them."""
     height, width = pixels.shape
@@ -53,7 +53,7 @@ def bright_pixels(pixels: Pixels, rows: Pixels, columns: Pixels, threshold: np.f
     return found[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _is_event(pixels: Pixels, rows: Pixels, columns: Pixels, y: int, x: int, limits: Floats) -> bool:
     """Whether a bright pixel, alone or with its neighbours, is more than noise can give."""
     plain = weighted = 0.0
@@ -66,7 +66,7 @@ def _is_event(pixels: Pixels, rows: Pixels, columns: Pixels, y: int, x: int, lim
     return (pixels[y, x] - rows[y] - columns[x] > limits[0] or weighted > limits[1]) and plain > limits[2]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def grow_clusters(
     pixels: Pixels,
     rows: Pixels,
@@ -130,7 +130,7 @@ def grow_clusters(
     return table[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def cut_stamps(
     pixels: Pixels, rows: Pixels, columns: Pixels, labels: NDArray[np.int32], table: Floats
 ) -> tuple[Pixels, Bools]:

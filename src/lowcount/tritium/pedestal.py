@@ -9,9 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lowcount.core.compiling import kernel
 from lowcount.tritium.frames import Pixels
 
 CLIP_SIGMAS = 3.0
@@ -120,7 +120,7 @@ def _smoothed_noise(pixels: Pixels, rows: Pixels, columns: Pixels) -> float:
     return _robust_sigma(summed[:, :-2] + 2 * summed[:, 1:-1] + summed[:, 2:])
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"})
+@kernel(fastmath={"reassoc", "nsz"})
 def _clipped_sums(pixels: Pixels, rows: Pixels, columns: Pixels, clip: np.float32) -> tuple[Pixels, Pixels]:
     """By row and by column: the count and sum of residuals within +-clip, and the counts beyond it."""
     height, width = pixels.shape

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from numba import njit
 from pydantic import PositiveFloat
 from scipy import special
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.core.compiling import kernel
 from lowcount.core.parallel import generator
 from lowcount.core.storage import Record
 from lowcount.transport.deposits import Deposits
@@ -166,7 +166,7 @@ def _normal_table() -> Pixels:
     return special.ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _diffuse(images: Pixels, image: Ints, electrons: Ints, clouds: Floats, normal: Pixels, seed: int) -> None:
     height, width = images.shape[1:]
     state, low_bits = np.uint64(seed), np.uint64(0xFFFF)

@@ -6,9 +6,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from lowcount.core.arrays import Floats
+from lowcount.core.compiling import kernel
 from lowcount.tritium.clustering import Clusters
 from lowcount.tritium.frames import Pixels
 from lowcount.tritium.labelling import STAMP_CENTRE, STAMP_PX
@@ -44,7 +44,7 @@ def width_resolution(electrons: Floats, noise_e: Floats | float, sigma_px: Float
     return 1.09 * binning * np.sqrt(0.5 / electrons + 12 * np.pi * binning * (noise_e * sigma_px / electrons) ** 2)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _profile(centre: float, sigma: float, out: Floats) -> None:
     """Each pixel's share of a 1-D Gaussian (row 0), and its derivatives by centre (1) and sigma (2)."""
     last_area = last_height = last_moment = 0.0
@@ -59,7 +59,7 @@ def _profile(centre: float, sigma: float, out: Floats) -> None:
         last_area, last_height, last_moment = area, height, z * height
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _normal_equations(
     stamp: Pixels, shot: float, charge: float, along_x: Floats, along_y: Floats, system: Floats
 ) -> float:
@@ -81,7 +81,7 @@ def _normal_equations(
     return chi_square
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _solve(system: Floats) -> None:
     """Gauss-Jordan elimination, which leaves the solution in the last column."""
     for a in range(1, 5):
@@ -96,7 +96,7 @@ def _solve(system: Floats) -> None:
                 system[other, b] -= factor * system[a, b]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit_all(stamps: Pixels, shot: Floats, widths: Floats) -> Floats:
     """Fisher scoring with bounded steps. Rows: charge, x, y, sigma x, sigma y, chi-square."""
     fitted = np.zeros((len(stamps), 6))

@@ -44,9 +44,11 @@ class Blank:
     @cached_property
     def change_covariance(self) -> Floats:
         """How the peaks' rates really differ in another count, radon apart."""
-        source = np.array(self.source, dtype=str)
-        same = (source[:, None] == source) & (source != "") | np.eye(len(source), dtype=bool)
-        return np.outer(self.rate, self.rate) * OTHER_VARIATION**2 * (0.7 * same + 0.3 * np.eye(len(source)))
+        number = np.unique(np.array(self.source, dtype=str), return_inverse=True)[1]
+        shared = np.sqrt(0.7) * OTHER_VARIATION * self.rate * [bool(name) for name in self.source]
+        covariance = np.outer(shared, shared) * (number[:, None] == number)
+        np.fill_diagonal(covariance, (OTHER_VARIATION * self.rate) ** 2)
+        return covariance
 
     def rate_of(self, template: Template) -> float:
         """The decays per second of a nuclide in the sample that would give the blank's main line of it."""

@@ -51,9 +51,8 @@ class Catalogue:
 
     def expecting(self, names: Collection[str], alpha: float = SEARCH_ALPHA) -> Catalogue:
         """Ask less of sources that there is reason to expect."""
-        return replace(
-            self, alpha=np.where(np.isin(self.names, list(names)), np.maximum(alpha, self.alpha), self.alpha)
-        )
+        expected = [name in names for name in self.names]
+        return replace(self, alpha=np.where(expected, np.maximum(alpha, self.alpha), self.alpha))
 
 
 @lru_cache(maxsize=8)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from lowcount.gamma.fitting.blank import Blank
 from lowcount.gamma.fitting.relatives import is_natural
 from lowcount.gamma.fitting.search import PeakFilter
 from lowcount.gamma.fitting.shape import Shape
-from lowcount.gamma.response.templates import Kind, Templates
+from lowcount.gamma.response.templates import LEAST_MERIT, Kind, Templates
 
 CHANNEL_SCATTER = 0.0015
 PEAK_SCATTER = 0.01
@@ -165,8 +165,10 @@ class Model:
     def main_line(self, source: str) -> int | None:
         """The row of the source's best line in the fitted range: a gamma ray wherever there is a fair one."""
         template = self.templates[source]
+        if template.best_line is None or self.covers(template.energy_kev[template.best_line]):
+            return template.best_line
         merit = template.merit * self.covers(template.energy_kev)
-        return int(np.argmax(merit)) if merit.max(initial=0) > 1e-14 else None
+        return int(np.argmax(merit)) if merit.max() > LEAST_MERIT else None
 
     def with_sources(self, decays: Mapping[str, float]) -> Model:
         """This model with further sources, at these first values."""
@@ -181,49 +183,55 @@ class Model:
         gone = set(sources)
         return replace(self, decays={name: value for name, value in self.decays.items() if name not in gone})
 
-    def _line_uncertainties(self, source: str, row: Ints) -> tuple[Floats, Floats, Floats]:
-        """For some lines of a source: their `modes`, nuclear uncertainty and model uncertainty."""
-        templates, main = self.templates, self.main_line(source)
-        template, others = templates[source], row != main
-        modes, of_main = (template.sensitivity[rows] @ templates.modes for rows in (row, main))
-        nuclear, own = (
-            template.nuclear_uncertainty[row],
-            np.hypot(template.model_uncertainty[row], templates.line_uncertainty),
-        )
-        if templates.relative:  # the main line's area is the measure, and the others are tied to it
-            return modes - of_main, nuclear * others, own * others
-        if self.blank is None and is_natural(source):
-            # Lines from the room come in other proportions than the sample's, and must not bend its efficiency.
-            main_counts = float(abs(self.decays[source]) * template.per_decay[main])
-            from_room = min(_ROOM_PEAK_PER_S * self.live_s / max(main_counts, 1.0), 1.0)
-            return modes + from_room * (of_main - modes), nuclear, np.hypot(own, 0.4 * from_room * others)
-        return modes, nuclear, own
-
     @cached_property
     def lines(self) -> SourceLines:
         """The lines that are strong enough to matter here, or are among the best that their source has."""
-        modes = self.templates.modes
-        deviation = np.zeros(modes.shape[1]) if self.efficiency is None else self.efficiency
-        whole, real = np.empty(0, dtype=np.int64), np.empty(0)
-        parts = [SourceLines(whole, whole, whole, real, real, real, real, real, real, np.empty((0, len(deviation))))]
-        for index, (name, decays) in enumerate(self.decays.items()):
-            template, main = self.templates[name], self.main_line(name)
-            merit = template.per_decay / self.noise(template.energy_kev) * self.covers(template.energy_kev, -2)
-            best = merit[template.kind == Kind.GAMMA].max(initial=0) or merit.max()
-            row = np.flatnonzero((merit * abs(decays) > 0.15) | (merit > 0.03 * best) | (np.arange(len(merit)) == main))
-            line_modes, nuclear, own = self._line_uncertainties(name, row)
-            parts.append(
-                SourceLines(
-                    source=np.full(len(row), index),
-                    row=row,
-                    kind=template.kind[row],
-                    energy_kev=template.energy_kev[row],
-                    per_decay=template.per_decay[row] * np.exp(np.clip(line_modes @ deviation, -12, 6)),
-                    broadening_kev=template.broadening_kev[row],
-                    energy_uncertainty_kev=template.energy_uncertainty_kev[row],
-                    nuclear_uncertainty=nuclear,
-                    model_uncertainty=own,
-                    modes=line_modes,
-                )
+        templates, decays = self.templates, np.abs(np.fromiter(self.decays.values(), float))
+        every, starts = _all_lines(templates, tuple(self.decays))
+        main = starts + np.array([self.main_line(name) or 0 for name in self.decays], dtype=np.int64)
+        merit = every.per_decay / self.noise(every.energy_kev) * self.covers(every.energy_kev, -2)
+        best = np.maximum.reduceat(merit * (every.kind == Kind.GAMMA), starts)
+        best = np.where(best > 0, best, np.maximum.reduceat(merit, starts))
+        kept = (merit * decays[every.source] > 0.15) | (merit > 0.03 * best[every.source])
+        kept[main] = True
+        rows = np.flatnonzero(kept)
+        lines = SourceLines(*(column[rows] for column in every))
+
+        of_main, others = every.modes[main][lines.source], rows != main[lines.source]
+        modes, nuclear, own = lines.modes, lines.nuclear_uncertainty, lines.model_uncertainty
+        if templates.relative:  # the main line's area is the measure, and the others are tied to it
+            modes, nuclear, own = modes - of_main, nuclear * others, own * others
+        elif self.blank is None:
+            # Lines from the room come in other proportions than the sample's, and must not bend its efficiency.
+            share = np.minimum(_ROOM_PEAK_PER_S * self.live_s / np.maximum(decays * every.per_decay[main], 1.0), 1.0)
+            from_room = (share * [is_natural(name) for name in self.decays])[lines.source]
+            modes, own = modes + from_room[:, None] * (of_main - modes), np.hypot(own, 0.4 * from_room * others)
+        factor = 1.0 if self.efficiency is None else np.exp(np.clip(modes @ self.efficiency, -12, 6))
+        return lines._replace(
+            per_decay=lines.per_decay * factor, nuclear_uncertainty=nuclear, model_uncertainty=own, modes=modes
+        )
+
+
+@lru_cache(maxsize=8)
+def _all_lines(templates: Templates, sources: tuple[str, ...]) -> tuple[SourceLines, Ints]:
+    """Every line of these sources, and where those of each source start."""
+    whole, real = np.empty(0, dtype=np.int64), np.empty(0)
+    parts = [SourceLines(whole, whole, whole, real, real, real, real, real, real, templates.modes[:0])]
+    for index, name in enumerate(sources):
+        template = templates[name]
+        parts.append(
+            SourceLines(
+                source=np.full(len(template.kind), index),
+                row=np.arange(len(template.kind)),
+                kind=template.kind,
+                energy_kev=template.energy_kev,
+                per_decay=template.per_decay,
+                broadening_kev=template.broadening_kev,
+                energy_uncertainty_kev=template.energy_uncertainty_kev,
+                nuclear_uncertainty=template.nuclear_uncertainty,
+                model_uncertainty=np.hypot(template.model_uncertainty, templates.line_uncertainty),
+                modes=templates.line_modes(name),
             )
-        return SourceLines(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        )
+    lines = SourceLines(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    return lines, np.flatnonzero(lines.row == 0)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.core.compiling import kernel
 
 _ANCHORS = 4
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def score_sources(
     lines: Floats, seen: Floats, peak: Ints, peaks: Floats, crowding: float, largest: float, anchors: Floats
 ) -> Floats:
@@ -82,7 +82,7 @@ def score_sources(
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _chi_square(area: float, background: float) -> float:
     """The square of `search.significance`."""
     return 2 * ((background + area) * math.log1p(area / background) - area) if area > 0 else area**2 / background

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, special
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.core.compiling import kernel
 from lowcount.gamma.fitting.bins import BINS_PER_FWHM, Bins
 from lowcount.gamma.fitting.shape import WIDTH, Shape
 
@@ -56,14 +57,29 @@ class PeakFilter:
         return cls(np.diff(special.ndtr(z), axis=1), np.diff(z, axis=1))
 
     def __call__(self, excess: Floats, variance: Floats) -> Areas:
-        size = self.peak.shape[1]
-        weights = sliding_window_view(np.pad(1 / variance, size // 2), size)
-        values = sliding_window_view(np.pad(excess, size // 2), size)
-        level = self.level * weights
-        overlap = np.einsum("ij,ij->i", level, self.peak) / np.einsum("ij,ij->i", level, self.level)
-        kernel = self.peak * weights - overlap[:, None] * level
-        information = np.maximum(np.einsum("ij,ij->i", kernel, self.peak), 1e-30)
-        return Areas(np.einsum("ij,ij->i", kernel, values) / information, information**-0.5)
+        return Areas(*_filtered(self.peak, self.level, 1 / variance, excess / variance))
+
+
+@kernel(fastmath=True, error_model="numpy")
+def _filtered(peak: Floats, level: Floats, weights: Floats, weighted: Floats) -> Floats:
+    """The two rows of `Areas`. Each window's fit has two unknowns, and the baseline's is eliminated."""
+    bins, reach = len(peak), peak.shape[1] // 2
+    areas = np.empty((2, bins))
+    for centre in range(bins):
+        peak_peak = peak_level = level_level = peak_data = level_data = 0.0
+        begin = max(reach - centre, 0)
+        peaks, levels = peak[centre, begin:], level[centre, begin:]
+        weight, data = weights[centre + begin - reach :], weighted[centre + begin - reach :]
+        for step in range(min(len(peaks), len(weight))):
+            peak_peak += peaks[step] ** 2 * weight[step]
+            peak_level += peaks[step] * levels[step] * weight[step]
+            level_level += levels[step] ** 2 * weight[step]
+            peak_data += peaks[step] * data[step]
+            level_data += levels[step] * data[step]
+        overlap = peak_level / level_level
+        information = max(peak_peak - overlap * peak_level, 1e-30)
+        areas[0, centre], areas[1, centre] = (peak_data - overlap * level_data) / information, 1 / np.sqrt(information)
+    return areas
 
 
 def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape:
@@ -91,10 +107,10 @@ def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape
 
 def _curvature_significance(counts: Floats, sigma: float) -> Floats:
     x = np.arange(-int(4 * sigma) - 1, int(4 * sigma) + 2) / sigma
-    kernel = (1 - x**2) * np.exp(-(x**2) / 2)
-    kernel -= kernel.mean()
-    variance = ndimage.correlate1d(counts + 0.1 + (0.02 * counts) ** 2, kernel**2, mode="nearest")
-    return ndimage.correlate1d(counts, kernel, mode="nearest") / np.sqrt(variance)
+    hat = (1 - x**2) * np.exp(-(x**2) / 2)
+    hat -= hat.mean()
+    variance = ndimage.correlate1d(counts + 0.1 + (0.02 * counts) ** 2, hat**2, mode="nearest")
+    return ndimage.correlate1d(counts, hat, mode="nearest") / np.sqrt(variance)
 
 
 def _fitted_sigma(counts: Floats, centre: int, filter_sigma: float) -> float:

@@ -6,11 +6,11 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 from scipy import special
 
 from lowcount.core.arrays import Floats, Ints
+from lowcount.core.compiling import kernel
 from lowcount.core.storage import Record, StoredArray
 from lowcount.stats.runs import Runs
 
@@ -90,15 +90,19 @@ class Shape(Record):
 
     def channel(self, energy_kev: Floats) -> Floats:
         """The position in channels of an energy."""
-        return np.interp(energy_kev, self.edges_kev, np.arange(self.channels + 1) - 0.5)
+        return np.interp(energy_kev, self.edges_kev, _edge_channels(self.channels))
 
     def variance_terms(self, energy_kev: Floats) -> Floats:
         """The three parts of a peak's variance, along a last axis."""
         return np.exp(self.parameters[WIDTH]) * (np.maximum(energy_kev, 0)[..., None] / 1000) ** np.arange(3)
 
+    @cached_property
+    def _variances(self) -> list[float]:
+        return np.exp(self.parameters[WIDTH]).tolist()
+
     def sigma_kev(self, energy_kev: Floats) -> Floats:
         """The standard deviation of the Gaussian that is as wide as the peak at half its height."""
-        noise, pairs, collection = np.exp(self.parameters[WIDTH])
+        noise, pairs, collection = self._variances
         mev = np.maximum(energy_kev, 0) / 1000
         return np.sqrt(noise + mev * (pairs + mev * collection))
 
@@ -145,6 +149,11 @@ def _edge_basis(channels: int) -> Floats:
     return np.ascontiguousarray(scale_basis(np.linspace(0, 1, channels + 1)))
 
 
+@lru_cache(maxsize=8)
+def _edge_channels(channels: int) -> Floats:
+    return np.arange(channels + 1) - 0.5
+
+
 class Profiles(NamedTuple):
     """Lines of unit area spread over bins, and how that changes with their parameters."""
 
@@ -157,7 +166,7 @@ class Profiles(NamedTuple):
     """Per unit share that moves from the core to each tail."""
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _spread(
     edges_kev: Floats,
     energy_kev: Floats,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting import continua
@@ -174,7 +173,7 @@ class Linearised:
 
         # Photons scattered through a small angle leave a step below each peak; the spline takes over further down.
         below = profiles.counts @ (hats(np.log(np.maximum(energy, 1)), np.log(_STEP_NODES_KEV)) * shaping[:, None])
-        steps = ndimage.correlate1d(below, _STEP_KERNEL, axis=0, mode="constant", origin=-(len(_STEP_KERNEL) // 2))
+        steps = np.array([np.correlate(row, _STEP_KERNEL, "full")[len(_STEP_KERNEL) - 1 :] for row in below.T]).T
         steps = (steps - below / 2) * np.diff(model.edges_kev)[:, None] * _STEP_PER_KEV
 
         strong = np.flatnonzero(z > OWN_SHAPE_SIGMAS)
@@ -210,13 +209,14 @@ class Linearised:
         blank = self.model.blank
         if blank is None:
             return []
-        kept, span = np.ix_(self.blank_rows, self.blank_rows), self.spans[2]
-        counting, change = (
-            part[kept] * self.model.live_s**2 for part in (blank.rate_covariance, blank.change_covariance)
-        )
+        rows, span = self.blank_rows, self.spans[2]
+        counting, change = (part[rows].take(rows, axis=1) for part in (blank.rate_covariance, blank.change_covariance))
+        counting *= self.model.live_s**2
+        counting.flat[:: len(rows) + 1] += (0.01 * self.noise[span]) ** 2
+        change *= self.model.live_s**2
         # Radon progeny that are sources of the model take up any change themselves, and their results allow for it.
         others = [name for name in RADON_PROGENY if name not in self.model.decays]
-        radon = blank.radon_variation * self.area[span] * np.isin(blank.source, others)[self.blank_rows]
+        radon = blank.radon_variation * self.area[span] * [blank.source[row] in others for row in rows]
         change += np.outer(radon, radon)
-        causes = {BLANK_COUNTING: counting + np.diag((0.01 * self.noise[span]) ** 2), BLANK_VARIATION: change}
+        causes = {BLANK_COUNTING: counting, BLANK_VARIATION: change}
         return [Term("blank peaks", self.profiles.counts.take(span), causes, self.area[span])]

@@ -29,6 +29,9 @@ the total efficiency for X-rays in units of its own uncertainty."""
 SUMMING_MODES = slice(-2, None)
 """The columns of `Templates.modes` that concern only coincidence summing."""
 
+LEAST_MERIT = 1e-14
+"""A line with less cannot measure its source."""
+
 _MERGED_KEV = 0.12
 
 
@@ -70,6 +73,11 @@ class Template:
         trust = np.array([1.0, 1e-3, 1e-3, 0.0, 0.0])[self.kind]
         return self.per_decay * trust * np.minimum(self.energy_kev / 100, 1) ** 2 * self.energy_kev**0.3
 
+    @cached_property
+    def best_line(self) -> int | None:
+        """The row of the line with most merit."""
+        return int(np.argmax(self.merit)) if self.merit.max(initial=0) > LEAST_MERIT else None
+
 
 @dataclass(frozen=True, eq=False)
 class Templates:
@@ -87,6 +95,7 @@ class Templates:
     """Whether the efficiency is only a guess, which can tie a nuclide's lines together but give no activity."""
     _peaks: dict[str, Template] = field(default_factory=dict)
     _continua: dict[str, Floats] = field(default_factory=dict)
+    _line_modes: dict[str, Floats] = field(default_factory=dict)
 
     @cached_property
     def modes(self) -> Floats:
@@ -105,6 +114,12 @@ class Templates:
         if name not in self._peaks:
             self._peaks[name] = _of_surroundings(name) if name in BACKGROUND_SOURCES else self._of_nuclide(name)
         return self._peaks[name]
+
+    def line_modes(self, name: str) -> Floats:
+        """A source's lines by `modes`: the change in log area."""
+        if name not in self._line_modes:
+            self._line_modes[name] = self[name].sensitivity @ self.modes
+        return self._line_modes[name]
 
     def continuum(self, name: str) -> Floats:
         """A nuclide's pulses per decay outside its peaks, summed up to each of `DEPOSIT_EDGES_KEV`."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from lowcount.core.arrays import Floats
+from lowcount.core.compiling import kernel
 from lowcount.transport.engine import layout
 from lowcount.transport.engine.electrons import follow_electron
 from lowcount.transport.engine.geometry import locate
@@ -46,7 +46,7 @@ def follow(worlds: Any, primaries: Primaries, random: np.random.Generator) -> tu
     return edep_kev, np.concatenate(chunks)
 
 
-@njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")
+@kernel(_nrt=False, fastmath=True, error_model="numpy")
 def _follow_all(worlds: Any, states: Any, starts: Floats, first: int, edep_kev: Floats, rows: Any) -> tuple[int, int]:
     """Follow primaries from `first` on, while `rows` has room. Returns the next primary and the rows written."""
     world, state, count = worlds[0], states[0], 0
