@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
+import locale
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -13,27 +16,50 @@ from lowcount.core.errors import TooLargeError, UnreadableFileError, UnwritableF
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_SYSTEM = codecs.lookup(locale.getencoding()).name
+_CODE_PAGE = _SYSTEM if _SYSTEM.startswith(("cp", "gbk")) else "cp1252"
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
+
 
 def read_bytes(path: PathLike, max_bytes: int) -> bytes:
     """The content of a file that exists, is not empty and is no larger than `max_bytes`."""
-    try:
-        size = Path(path).stat().st_size
-        if size > max_bytes:
-            cause = f"the file has {size / 1e6:,.0f} MB, and the limit for its kind is {max_bytes / 1e6:,.0f} MB"
-            raise TooLargeError(cause, "Check that it is the right file", path)
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise UnreadableFileError(f"cannot be opened ({error.strerror})", "Check the path", path) from error
+    with reading(path), open(path, "rb") as stream:  # noqa: PTH123  (a Path costs as much as the read)
+        size = os.fstat(stream.fileno()).st_size
+        content = stream.read(size or max_bytes + 1) if size <= max_bytes else b""  # a pipe states no size
+    if max(size, len(content)) > max_bytes:
+        cause = (
+            f"the file has {(size or max_bytes) / 1e6:,.0f} MB, and the limit for its kind is {max_bytes / 1e6:,.0f} MB"
+        )
+        raise TooLargeError(cause, "Check that it is the right file", path)
     if not content:
         raise UnreadableFileError("the file is empty", "Save or copy it again", path)
     return content
 
 
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Report a file or folder that the system cannot open as the user's mistake."""
+    if "\0" in os.fspath(path):
+        raise UnreadableFileError("cannot be opened (its name holds a zero byte)", "Check the path", path)
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableFileError(f"cannot be opened ({error.strerror})", "Check the path", path) from error
+
+
 def decode(content: bytes) -> str | None:
-    """The text in `content`, or None if it is not text."""
+    """The text in `content`, or None if it is not text.
+
+    A few accents cannot show their code page, so they are taken to be in this computer's, or the Western one.
+
+    >>> decode("März;5 µg".encode("cp1252")), decode("Проба почвы;5".encode("cp1251"))
+    ('März;5 µg', 'Проба почвы;5')
+    """
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content).best()
+    is_latin = content.isascii() or not _OTHER_SCRIPT.search(content)
+    best = from_bytes(content, cp_isolation=[*_UNICODE, _CODE_PAGE, "latin_1"] if is_latin else None).best()
     return None if best is None else str(best)
 
 
@@ -41,7 +67,8 @@ def expand(paths: Iterable[PathLike], is_data: Callable[[Path], bool]) -> list[P
     """Replace each folder by its data files, sorted by name. A file named twice is kept once."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
-        members = sorted(p for p in path.iterdir() if p.is_file() and is_data(p)) if path.is_dir() else [path]
+        with reading(path):
+            members = sorted(p for p in path.iterdir() if p.is_file() and is_data(p)) if path.is_dir() else [path]
         if not members:
             raise UnreadableFileError("the folder holds no data files", "Name the folder that holds them", path)
         for member in members:
@@ -58,9 +85,11 @@ def refuse_overwrite(output: PathLike | None, inputs: Iterable[PathLike | None])
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` only if the block finishes."""
-    target = Path(path)
-    temporary = target.parent / f".{uuid.uuid4().hex[:12]}.part{target.suffix}"
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".{uuid.uuid4().hex[:12]}.part{Path(path).suffix}"
     try:
+        if target.exists() and not target.is_file():
+            raise UnwritableFileError("this is a folder or a device", "Name a file", path)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
@@ -69,7 +98,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         mend = "Close it if it is open, free some space or choose another place"
-        raise UnwritableFileError(f"cannot be written ({error.strerror})", mend, path) from error
+        raise UnwritableFileError(f"cannot be written ({error.strerror or error})", mend, path) from error
 
 
 def write_text(path: PathLike, text: str, encoding: str = "utf-8") -> None:

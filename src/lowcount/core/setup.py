@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-import tomllib
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from lowcount.core.errors import SetupError, nearest
-from lowcount.core.files import PathLike, decode, read_bytes
+from lowcount.core.files import PathLike
+from lowcount.core.toml import read_toml
 
-MAX_SETUP_BYTES = 1_000_000
+_TYPE_NAME = re.compile(r"str|float|int|constrained-\w+|.*\[.*\]")  # pydantic names each choice of a union
+_MESSAGES = {
+    "missing": "is missing",
+    "model_type": "Input should be a table, like { key = value }",
+    "float_type": "Input should be a number, without quotes",
+    "float_parsing": "Input should be a number, without a unit",
+    "datetime_from_date_parsing": "Input should be a time like 2026-03-01T14:30:00",
+}
 
 
 def _beside_setup(path: Path, info: ValidationInfo) -> Path:
@@ -54,23 +62,14 @@ class SetupModel(BaseModel):
             raise SetupError(describe(error), source=path) from error
 
 
-def read_toml(path: PathLike) -> dict[str, Any]:
-    """The tables of a TOML file."""
-    text = decode(read_bytes(path, MAX_SETUP_BYTES))
-    if text is None:
-        raise SetupError("this is not a text file", "Give a TOML set-up file", path)
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        mend = "Write decimals with a point, text in quotes, and paths with forward slashes"
-        raise SetupError(f"this is not valid TOML: {error}", mend, path) from error
-
-
 def describe(error: ValidationError) -> str:
     """The first few problems that pydantic found, each with the key it concerns."""
-    problems = []
-    for problem in error.errors()[:3]:
-        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
-        message = "is missing" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
-        problems.append(f"{key}: {message}" if key else message)
-    return "; ".join(problems)
+    problems: dict[str, str] = {}
+    for problem in error.errors():
+        keys = [part for part in problem["loc"] if not _TYPE_NAME.fullmatch(str(part))]
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part[:40]}" for part in keys).lstrip(".")
+        message = _MESSAGES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        if message.startswith("Input should") and isinstance(problem["input"], str | int | float):
+            message += f" (it is {repr(problem['input'])[:40]})"
+        problems.setdefault(key, message.removeprefix("Input "))
+    return "; ".join(f"{key}: {message}" if key else message for key, message in list(problems.items())[:3])

@@ -1,7 +1,8 @@
-"""Files that users keep, such as calibrations: JSON that names its format and version."""
+"""Files that users keep, such as calibrations: JSON that names its format and version, with a checksum."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Self
@@ -20,7 +21,7 @@ MAX_STORED_BYTES = 100_000_000
 def _finite_array(values: Any) -> Floats:
     try:
         array = np.array(values, dtype=np.float64)
-    except TypeError as error:
+    except (TypeError, OverflowError) as error:
         raise ValueError("expected numbers") from error
     if not np.isfinite(array).all():
         raise ValueError("expected finite numbers")
@@ -30,6 +31,11 @@ def _finite_array(values: Any) -> Floats:
 
 StoredArray = Annotated[Floats, PlainValidator(_finite_array), PlainSerializer(np.ndarray.tolist)]
 """A read-only array of finite numbers, stored as nested lists."""
+
+
+def _checksum(content: Mapping[str, Any]) -> str:
+    """Of the values alone, so that a file may be indented or given other line ends."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 class Record(BaseModel):
@@ -47,7 +53,9 @@ class Stored(Record):
 
     def save(self, path: PathLike) -> None:
         """Write the file whole or not at all."""
-        write_text(path, json.dumps({"format": self.FORMAT, "version": self.VERSION, **self.model_dump(mode="json")}))
+        content = self.model_dump(mode="json")
+        heading = {"format": self.FORMAT, "version": self.VERSION, "checksum": _checksum(content)}
+        write_text(path, json.dumps(heading | content))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -57,12 +65,16 @@ class Stored(Record):
         try:
             content = json.loads(stored)
             kind, version = content.pop("format"), int(content.pop("version"))
+            is_whole = "checksum" not in content or content.pop("checksum") == _checksum(content)
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             raise UnreadableFileError(f"this is not a {cls.FORMAT}, or it is damaged", mend, path) from error
         if kind != cls.FORMAT:
-            raise UnreadableFileError(f"this is a {kind}", mend, path)
+            raise UnreadableFileError(f"this is a {ascii(str(kind)[:60])[1:-1]}", mend, path)
         if version > cls.VERSION:
             raise UnreadableFileError(f"it has the newer format version {version}", "Upgrade lowcount", path)
+        if not is_whole:
+            cause = "the file is damaged or was edited: its content does not match its checksum"
+            raise UnreadableFileError(cause, "Copy it again, or make it again", path)
         for old in range(version, cls.VERSION):
             if old not in cls.MIGRATIONS:
                 raise UnreadableFileError(f"there is no format version {old}", mend, path)

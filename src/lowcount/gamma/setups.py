@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lowcount.core.errors import BadValueError, SetupError
 from lowcount.core.files import PathLike
-from lowcount.core.setup import SetupModel, SetupPath, read_toml
+from lowcount.core.setup import SetupModel, SetupPath
+from lowcount.core.toml import read_toml
 from lowcount.gamma.formats import read
 from lowcount.gamma.response.geometry import Geometry
 from lowcount.gamma.spectrum import Spectrum
