@@ -4,7 +4,9 @@ from . import report as report
 from . import stats as stats
 from . import transport as transport
 from . import tritium as tritium
+from .core.clusters import cluster as cluster
 from .core.errors import InputError as InputError
+from .core.parallel import threads as threads
 from .stats import Confidence as Confidence
 from .stats import limits as limits
 from .workflows.demonstration import demo as demo

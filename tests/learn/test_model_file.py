@@ -38,6 +38,6 @@ def test_conditions(model):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr("lowcount.learn.extra.find_spec", lambda name: None)
-    with pytest.raises(MissingExtraError, match=r"lowcount\[train\]"):
+    monkeypatch.setattr("lowcount.core.extras.find_spec", lambda name: None)
+    with pytest.raises(MissingExtraError, match=r'pip install .*"torch'):
         learn.require_training()

@@ -8,6 +8,7 @@ import typer
 
 from lowcount.cli import demonstration, gamma, limits, tritium
 from lowcount.core.errors import InputError
+from lowcount.core.garbage import collect_garbage_seldom
 
 app = typer.Typer(
     help="Activities of very weak radioactive samples, from HPGe spectra and CCD frames.",
@@ -24,8 +25,12 @@ app.add_typer(tritium.app, name="tritium")
 
 def run() -> None:
     """Run a command. Bad input gives one message and exit status 2."""
+    collect_garbage_seldom()
     try:
         app()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except (OSError, MemoryError) as error:
+        print(f"Error: {'there is not enough memory' if isinstance(error, MemoryError) else error}", file=sys.stderr)
+        sys.exit(1)

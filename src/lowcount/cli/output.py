@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from lowcount.core.jsonable import plain
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+_NAMED_FAILURES = 5
 
 
 class Answer(Protocol):
@@ -29,19 +34,64 @@ def show(answer: Answer, as_json: bool) -> None:
         console = Console()
         console.width = console.width if console.is_terminal else 160
         console.print(answer)
+    sys.stdout.flush()  # so that a full disk is reported
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files that a command writes beside what it prints."""
+
+    csv: Path | None
+    report: Path | None
+
+    @classmethod
+    def checked(cls, others: Sequence[Path | None], csv: Path | None = None, report: Path | None = None) -> Outputs:
+        """Refuse, before any long work, a name that would replace one of the command's other files."""
+        from lowcount.core.files import refuse_overwrite
+
+        refuse_overwrite(csv, others)
+        refuse_overwrite(report, [*others, csv])
+        if report:
+            from lowcount.report import check_name
+
+            check_name(report)
+        return cls(csv, report)
+
+    def write(self, answer: Any) -> None:
+        if self.csv:
+            answer.write_csv(self.csv)
+        if self.report:
+            from lowcount.report import write
+
+            write(answer, self.report)
+
+
+def finish_batch(answer: Any) -> None:
+    """Name on stderr the sheet's columns that were not used, and the files that failed, which give exit status 2."""
+    if unused := answer.provenance.settings.get("unused_columns"):
+        print(f"Note: these columns of the sheet were not used: {', '.join(unused)}.", file=sys.stderr)
+    for failure in answer.failed[:_NAMED_FAILURES]:
+        print(f"Error: {failure.source}: {failure.message}", file=sys.stderr)
+    if len(answer.failed) > _NAMED_FAILURES:
+        print(f"Error: {len(answer.failed)} files failed in all. The results list them.", file=sys.stderr)
+    if answer.failed:
+        sys.exit(2)
 
 
 @contextmanager
-def working(label: str, workers: int | None) -> Iterator[tuple[Executor, Callable[[int, int], None]]]:
-    """Yield a command's threads, and a callback that draws a progress bar on stderr, where that is a terminal."""
+def working(
+    label: str, workers: int | None, scheduler: str | None = None
+) -> Iterator[tuple[Executor, Callable[[int, int], None]]]:
+    """Yield a command's executor, and a callback that draws a progress bar on stderr, where that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
+    from lowcount.core.clusters import cluster
     from lowcount.core.parallel import threads
 
     console = Console(stderr=True)
     with (
-        threads(workers) as executor,
+        threads(workers) if scheduler is None else cluster(scheduler, workers=workers) as executor,
         Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         task = bar.add_task(label, total=None)

@@ -1,6 +1,5 @@
 """The `lowcount tritium physics` command."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,19 +9,20 @@ from lowcount.cli.output import show, working
 
 
 def command(
-    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the plots as one page.")] = None,
+    report: options.Report = None,
     events: Annotated[
         int | None, typer.Option(help="Betas for each layer.  [default: 200000, or 10000 in Geant4]")
     ] = None,
     engine: options.Engine = "builtin",
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Simulate electron ranges, the loss in the dead layer and the yield of the ice, beside the tritium paper."""
     from lowcount.workflows.physics import physics_studies
 
-    with working("Studies", workers) as (executor, advance):
+    with working("Studies", workers, scheduler) as (executor, advance):
         answer = physics_studies(events=events, engine=engine, seed=seed, executor=executor, progress=advance)
     if report:
         answer.write_report(report)

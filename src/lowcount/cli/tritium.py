@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options, physics, tritium_models, tritium_planning
-from lowcount.cli.output import show, working
+from lowcount.cli.output import Outputs, show, working
 from lowcount.cli.tritium_options import (
     Air,
     Background,
@@ -38,12 +38,13 @@ def clusters(
     model: ModelFile = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", "--csv", help="Write the table as CSV.")] = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the clusters in frames, and report on each amplifier."""
     from lowcount import tritium
 
-    with working("Frames", workers) as (executor, report):
+    with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.clusters(
             frames,
             setup=setup,
@@ -51,7 +52,7 @@ def clusters(
             classifier=classifier,
             model=model,
             executor=executor,
-            progress=report,
+            progress=advance,
         )
     if output:
         answer.write_csv(output)
@@ -64,17 +65,21 @@ def calibrate(
     source: Annotated[str, typer.Option(metavar="fe55|tritium", help="What lit the frames.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The calibration file to write.")],
     setup: SetupFile = None,
+    report: options.Report = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure the gain and the width of surface events from frames of a source."""
     from lowcount import tritium
     from lowcount.core.files import refuse_overwrite
 
-    with working("Frames", workers) as (executor, report):
-        answer = tritium.calibrate(frames, source, setup=setup, executor=executor, progress=report)
+    outputs = Outputs.checked([*frames, setup, output], report=report)
+    with working("Frames", workers, scheduler) as (executor, advance):
+        answer = tritium.calibrate(frames, source, setup=setup, executor=executor, progress=advance)
     refuse_overwrite(output, answer.provenance["inputs"])
     answer.save(output)
+    outputs.write(answer)
     show(answer, as_json)
 
 
@@ -97,13 +102,16 @@ def assay(
     beta: options.Beta = 0.05,
     coverage_factor: options.CoverageFactor = options.COVERAGE_95,
     csv: options.Csv = None,
+    report: options.Report = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """The tritium activity of one sample, in mBq/ul of liquid water."""
     from lowcount import stats, tritium
 
-    with working("Frames", workers) as (executor, report):
+    outputs = Outputs.checked([*frames, *(blank or ()), setup, calibration, model], csv, report)
+    with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.assay(
             frames,
             blank=blank or None,
@@ -115,10 +123,9 @@ def assay(
             hydrogen_ug_m3=hydrogen_ug_m3,
             confidence=stats.Confidence(alpha, beta, coverage_factor),
             executor=executor,
-            progress=report,
+            progress=advance,
         )
-    if csv:
-        answer.write_csv(csv)
+    outputs.write(answer)
     show(answer, as_json)
 
 
@@ -134,12 +141,13 @@ def efficiency(
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Simulate how many tritium decays deposit energy in the sensor."""
     from lowcount import tritium
 
-    with working("Decays", workers) as (executor, report):
+    with working("Decays", workers, scheduler) as (executor, advance):
         answer = tritium.efficiency(
             ice_um=ice_um,
             dead_layer_nm=dead_layer_nm,
@@ -151,7 +159,7 @@ def efficiency(
             setup=setup,
             seed=seed,
             executor=executor,
-            progress=report,
+            progress=advance,
         )
     show(answer, as_json)
 
@@ -182,13 +190,14 @@ def simulate(
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Write simulated FITS frames of a sample, a blank or a calibration source, with their truth."""
     from lowcount import tritium
     from lowcount.core.units import parse_duration_s
 
-    with working("Frames", workers) as (executor, report):
+    with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.simulate(
             out,
             activity_mbq_ul=activity,
@@ -208,7 +217,7 @@ def simulate(
             setup=setup,
             seed=seed,
             executor=executor,
-            progress=report,
+            progress=advance,
         )
     show(answer, as_json)
 

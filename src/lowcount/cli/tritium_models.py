@@ -9,8 +9,6 @@ from lowcount.cli import options
 from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import CalibrationFile, FieldName, SetupFile
 
-Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with plots.")]
-
 
 def train(
     output: Annotated[
@@ -36,9 +34,10 @@ def train(
     checkpoint: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Written after each epoch, and resumed if it exists.")
     ] = None,
-    report: Report = None,
+    report: options.Report = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a classifier for your own sensor, on simulated clusters or measured frames. Needs the extra `train`."""
@@ -47,7 +46,7 @@ def train(
 
     refuse_overwrite(output, [setup, calibration, checkpoint, report])
     refuse_overwrite(report, [setup, calibration, checkpoint])
-    with working("Training", workers) as (executor, advance):
+    with working("Training", workers, scheduler) as (executor, advance):
         answer = tritium.train(
             classifier,
             source=source or None,
@@ -98,12 +97,13 @@ def compare(
     repeats: Annotated[int, typer.Option(help="Trainings for each point of --full.")] = 4,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare the six classifiers on the same simulated clusters, beside the tritium paper's numbers."""
     from lowcount.workflows import tritium_paper
 
-    with working("Comparing", workers) as (executor, advance):
+    with working("Comparing", workers, scheduler) as (executor, advance):
         answer = tritium_paper.compare(
             field,
             clusters=clusters,

@@ -37,12 +37,13 @@ def plan(
     alpha: options.Alpha = 0.05,
     beta: options.Beta = 0.05,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """The counting time for a target detection limit, or the limit for a time."""
     from lowcount import stats, tritium
 
-    with working("Frames", workers) as (executor, report):
+    with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.plan(
             target,
             hours=_hours(time),
@@ -61,7 +62,7 @@ def plan(
             hydrogen_ug_m3=hydrogen_ug_m3,
             confidence=stats.Confidence(alpha, beta),
             executor=executor,
-            progress=report,
+            progress=advance,
         )
     show(answer, as_json)
 
@@ -80,12 +81,13 @@ def design(
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Search for the sensor with the lowest limit. One number in place of a range fixes that quantity."""
     from lowcount import tritium
 
-    with working("Search", workers) as (executor, report):
+    with working("Search", workers, scheduler) as (executor, advance):
         answer = tritium.design(
             thickness_um=_range(thickness_um),
             bias_v=_range(bias_v),
@@ -100,7 +102,7 @@ def design(
             setup=setup,
             seed=seed,
             executor=executor,
-            progress=report,
+            progress=advance,
         )
     show(answer, as_json)
 

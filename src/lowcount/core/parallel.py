@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
+import pickle
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
-from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, lru_cache
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from lowcount.core.errors import BadValueError
+from lowcount.core.garbage import collect_garbage_seldom
 
+Content = TypeVar("Content")
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
@@ -26,9 +31,73 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Cores(ThreadPoolExecutor):
+    """Threads that stand for so many local cores, which `interpreters` may use through processes instead."""
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown(cancel_futures=True)
+
+
 def threads(workers: int | None = None) -> ThreadPoolExecutor:
     """An executor on `workers` local cores, or on all of them."""
-    return ThreadPoolExecutor(workers or cores())
+    return _Cores(workers or cores())
+
+
+def workers_of(executor: Executor | None) -> int:
+    """How many jobs an executor runs at once."""
+    return getattr(executor, "_max_workers", 0) or cores()
+
+
+def is_elsewhere(executor: Executor | None) -> bool:
+    """Whether an executor's workers may be on other machines, and so lack this one's files."""
+    return executor is not None and not isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
+
+
+@contextmanager
+def interpreters(executor: Executor | None, most: int) -> Iterator[Executor | None]:
+    """An executor for jobs that hold the GIL, or None if they are best run in this thread.
+
+    Local cores become at most `most` fresh processes, since each takes seconds to start. They do not import the main
+    script, which therefore needs no guard. An executor of the caller's own making is used as it is.
+    """
+    count = min(workers_of(executor), most)
+    if executor is not None and not isinstance(executor, _Cores):
+        yield executor
+    elif count < 2 or multiprocessing.current_process().daemon:  # a daemon may start no processes
+        yield None
+    else:
+        import loky
+
+        alone = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        idle_s = 300  # after which a worker that was left behind ends
+        with loky.ProcessPoolExecutor(count, timeout=idle_s, initializer=_start_worker, env=alone) as pool:
+            yield pool
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that gives out the jobs
+    collect_garbage_seldom()
+
+
+class Parcel(Generic[Content]):
+    """What many jobs share. Each worker unpacks it once, so that what it computes from it stays in its caches."""
+
+    def __init__(self, content: Content) -> None:
+        self._content: Content | None = content
+        self._packed = b""
+
+    @property
+    def content(self) -> Content:
+        return _unpacked(self._packed) if self._content is None else self._content
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._packed = self._packed or pickle.dumps(self._content)
+        return {"_content": None, "_packed": self._packed}
+
+
+@lru_cache(maxsize=8)
+def _unpacked(packed: bytes) -> Any:
+    return pickle.loads(packed)  # part of a job's message, as executors send them; never the content of a file
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -51,7 +120,7 @@ def ordered_map(work: Callable[[Job], Outcome], jobs: Iterable[Job], executor: E
     """
     with ExitStack() as stack:
         pool = executor or stack.enter_context(threads())
-        window = 2 * getattr(pool, "_max_workers", cores()) + 1
+        window = 2 * workers_of(pool) + 1
         pending: deque[Future[Outcome]] = deque()
         stack.callback(lambda: [future.cancel() for future in pending])
         for job in jobs:

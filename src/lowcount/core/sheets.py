@@ -128,7 +128,7 @@ def read_sheet(path: PathLike, columns: Mapping[str, Sequence[str]], required: C
     separator, first, heading, found = best
     keys = [key for key, _ in found.values()]
     if missing := [key for key in required if key not in keys]:
-        mend = f"Put the columns' names in a row above them: {', '.join(columns)}"
+        mend = f"Put the columns' names in a row above them, such as {', '.join(islice(columns, 4))}"
         raise MissingValueError(f"it has no column named '{missing[0]}'", mend, path)
     if twice := [key for key in keys if keys.count(key) > 1]:
         both = " and ".join(f"'{heading[place]}'" for place, (key, _) in found.items() if key == twice[0])

@@ -1,6 +1,7 @@
 from .assaying import assay as assay
 from .calibrating.procedure import calibrate as calibrate
 from .calibration import Calibration as Calibration
+from .compton_net.training.procedure import train as train
 from .efficiencies import efficiency as efficiency
 from .formats import read as read
 from .formats import read_records as read_records

@@ -63,7 +63,7 @@ def test_commands_say_how_to_install_the_missing_extra(cli, monkeypatch, tmp_pat
     monkeypatch.chdir(tmp_path)
     finished = cli("tritium", *command.split(), "--engine", "geant4")
     assert (finished.status, finished.out) == (2, "")
-    assert 'pip install "lowcount[geant4]"' in finished.err
+    assert 'pip install "geant4-pybind' in finished.err
     assert not list(tmp_path.iterdir())
 
 

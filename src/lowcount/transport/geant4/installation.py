@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lowcount.core.errors import MissingExtraError
+from lowcount.core.extras import install_advice
 
 
 class _DataSet(NamedTuple):
@@ -49,7 +50,7 @@ def find_installation() -> Installation:
     try:
         bindings_version = version("geant4-pybind")
     except PackageNotFoundError as error:
-        mend = f'Install it with `pip install "lowcount[geant4]"`. {DATA_MEND}'
+        mend = f"{install_advice('geant4')}. {DATA_MEND}"
         raise MissingExtraError("the engine 'geant4' needs the package geant4-pybind", mend) from error
     return Installation(bindings_version, {name: _find_data(name, data) for name, data in _DATA_SETS.items()})
 

@@ -1,0 +1,64 @@
+"""The steps from one spectrum to its report."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lowcount.core.errors import MismatchError
+from lowcount.gamma.blanks import fitted_blank
+from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.fitting.analysis import analyse
+from lowcount.gamma.fitting.blank import RADON_VARIATION
+from lowcount.gamma.fitting.survey import LOWEST_KEV, survey
+from lowcount.gamma.fitting.whole import with_continua
+from lowcount.gamma.reporting import Report, Request
+from lowcount.gamma.response.templates import Templates
+from lowcount.gamma.spectrum import Spectrum
+from lowcount.transport.setups import Sample
+
+
+class Fill(NamedTuple):
+    """A sample as it was counted, and the detector's response to it."""
+
+    sample: Sample | None
+    templates: Templates
+    network: Any = None
+    """For the method `compton-net`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Assayer:
+    """What all the spectra of a run share."""
+
+    calibration: Calibration | None
+    method: str
+    blank: Spectrum | None
+
+    def report(self, spectrum: Spectrum, fill: Fill, request: Request, own_blank: Spectrum | None = None) -> Report:
+        """Fit a spectrum. `own_blank` takes the place of the run's."""
+        calibration, blank = self.calibration, own_blank or self.blank
+        spectrum.require_live_s()
+        spectrum.require_counts()
+        if blank is not None and np.array_equal(blank.counts, spectrum.counts):
+            raise MismatchError("it is its own blank", "Give another blank, or --no-background", spectrum.source)
+        shape, lowest_kev = (calibration.shape, calibration.lowest_kev) if calibration else (None, LOWEST_KEV)
+        wanted = request.nuclides or ()
+        found = survey(spectrum, fill.templates, shape, wanted, lowest_kev=lowest_kev)
+        radon = calibration.radon_variation if calibration else RADON_VARIATION
+        near = shape or (None if blank is None or blank.energy_coefficients else found.fitted.posterior)
+        subtracted = fitted_blank(blank, near, lowest_kev, radon) if blank else None
+        analysis = analyse(found, wanted, subtracted)
+        whole = with_continua(analysis.fitted) if self.method == "spectrum" else None
+        source = blank.source if blank else None
+        return Report(
+            analysis,
+            whole,
+            request,
+            calibration,
+            fill.sample,
+            source,
+            **({"network": fill.network} if fill.network else {}),
+        )
