@@ -81,6 +81,11 @@ class Observation:
     source: str | None = None
     flags: tuple[str, ...] = ()
 
+    @property
+    def ratio(self) -> float:
+        """The sample's exposure over the blank's, or 1 without a blank."""
+        return self.sample_cm2_h / (self.blank_cm2_h or self.sample_cm2_h)
+
 
 @dataclass(frozen=True, eq=False)
 class Method:
@@ -143,11 +148,15 @@ class Method:
         events_per_px = -math.log(LINEAR_CLEAR_SHARE) / self.templates.blocked_px
         return events_per_px * px_per_cm2_h / self.deposition_per_cm2_h
 
+    def fit(self, seen: Observation) -> ScoreFit:
+        """The fit of the scores of sample and blank."""
+        bins = self.templates.bins
+        blank = bins.counts(seen.blank) if seen.blank_cm2_h else None
+        return fit_scores(Counts(bins.counts(seen.sample), blank, seen.ratio, seen.live_px), self.templates)
+
     def apply(self, seen: Observation, confidence: Confidence) -> tuple[Result, Measurement]:
         """The activity with its limits and flags."""
-        bins, ratio = self.templates.bins, seen.sample_cm2_h / (seen.blank_cm2_h or seen.sample_cm2_h)
-        blank = bins.counts(seen.blank) if seen.blank_cm2_h else None
-        fit = fit_scores(Counts(bins.counts(seen.sample), blank, ratio, seen.live_px), self.templates)
+        fit, ratio = self.fit(seen), seen.ratio
         counted = checks.Counted.of(seen.sample, seen.blank, fit, self.templates)
         measurement = self._measurement(seen, counted, fit.ratio / ratio if seen.blank_cm2_h else None)
 

@@ -15,7 +15,7 @@ from lowcount.stats import Term
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, MISMATCH
 
 BLANK_CONTINUUM_VARIATION = 0.07
-_UNCERTIFIED = 2.5
+UNCERTIFIED = 2.5
 """How many times less a continuum is trusted if no standard held its nuclide."""
 UNKNOWN_PEAK_VARIATION = 0.5
 """An unexplained peak may come from outside the sample, where more of its photons scatter on the way."""
@@ -77,7 +77,7 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
         causes[BLANK_VARIATION] = _straying(energy, unshielded_rate(energy) * counts_per_rate, rough=0.5)
     linked = np.array([name not in model.faint for name in model.decays])
     value, sigma = np.array([model.faint.get(name, (0.0, 1.0)) for name in model.decays]).reshape(-1, 2).T
-    stranger = np.array([1.0 if name in model.templates.certified else _UNCERTIFIED for name in model.decays])
+    stranger = np.array([1.0 if name in model.templates.certified else UNCERTIFIED for name in model.decays])
     hinted = value > 2 * sigma
     terms = [
         Term("continuum", spline.columns, causes),

@@ -29,6 +29,7 @@ _EDGE_PER_PEAK = 0.01
 """About this share of a peak's area stands out at its Compton edge."""
 _OTHER_SCALE = 0.05
 _CERTAIN = 0.3
+_MANY_PEAKS = 8
 _CONVINCING = 12.0
 """The score that a scale needs to overrule the one that was expected, and its lead over any other."""
 
@@ -89,7 +90,9 @@ def _found(
         if certain:  # a standard's brightest peak is its own, so even one line gives a scale
             own = [proposal.peaks for proposal in anywhere.proposals if library.alpha_of(proposal.name) >= _CERTAIN]
             brightest = np.isin(evidence.brightest(2), np.concatenate([[], *own])).any()
-            convincing = bool(brightest) and anywhere.margin > 2 and (not (best and best.proposals) or lead > 2)
+            # At contact, summing can bend the brightest peaks out of proportion; then many others must match.
+            matched = bool(brightest) or max(map(len, own), default=0) >= _MANY_PEAKS
+            convincing = matched and anywhere.margin > 2 and (not (best and best.proposals) or lead > 2)
         if convincing or (best and anywhere.score > best.score and _near(anywhere.shape, shape)):
             best = anywhere
     if best is None:

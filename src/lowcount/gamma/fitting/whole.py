@@ -32,7 +32,7 @@ def with_continua(by_peaks: Fitted) -> Whole:
     faint = {
         name: (estimate.value, estimate.uncertainty)
         for name, estimate in by_peaks.rough_estimates.items()
-        if name in BACKGROUND_SOURCES or not exceeds(estimate, _ESTABLISHED_ALPHA)
+        if not established(by_peaks, name)
     }
     model, usual = replace(by_peaks.updated, faint=faint), by_peaks.model.templates.continuum_uncertainty
     assert usual is not None
@@ -53,14 +53,19 @@ def with_continua(by_peaks: Fitted) -> Whole:
     return Whole(flags=("The continuum is not what these nuclides and the blank would give, so only peaks were used.",))
 
 
-def _may_gain(by_peaks: Fitted, established: list[str], trust: float) -> bool:
+def established(by_peaks: Fitted, name: str) -> bool:
+    """Whether a source is a nuclide that its peaks alone put beyond doubt, so that its continuum may measure it."""
+    return name not in BACKGROUND_SOURCES and exceeds(by_peaks.rough_estimates[name], _ESTABLISHED_ALPHA)
+
+
+def _may_gain(by_peaks: Fitted, certain: list[str], trust: float) -> bool:
     """Whether the spectrum is sparse, or some source has imprecise peaks and a fair share of the continuum."""
     model = by_peaks.updated
     if np.median(model.continuum) < 0.3:
         return True
     imprecise = [
         name
-        for name in established
+        for name in certain
         if by_peaks.rough_estimates[name].counting_uncertainty > 0.15 * trust * model.decays[name]
     ]
     if not imprecise:
