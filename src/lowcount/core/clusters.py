@@ -22,6 +22,7 @@ def cluster(address: str, *, workers: int | None = None, wait_s: float = WAIT_S)
     on the others. Enough jobs are kept queued for `workers` of them, or else for those that are there at the start.
     """
     require_extra("cluster", ["distributed"], "a cluster")
+    import dask
     from distributed import Client
 
     if not address.strip():  # Dask would start a cluster of its own
@@ -41,7 +42,8 @@ def cluster(address: str, *, workers: int | None = None, wait_s: float = WAIT_S)
             _check_software(worker, theirs)
         executor = client.get_executor(pure=False)
         executor._max_workers = workers or sum(client.nthreads().values())  # as the standard executors name it
-        yield executor
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4 GB"}):  # frames travel in jobs
+            yield executor
     finally:
         client.close()
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import UnusableDataError
-from lowcount.core.parallel import Progress
+from lowcount.core.parallel import Progress, is_elsewhere, ordered_map
 
 
 @dataclass(frozen=True)
@@ -60,30 +62,48 @@ def sweep(
     *,
     figure_name: str = "validation",
     seed: int = 0,
+    executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Sweep:
-    """Minimise `objective(settings)` with Optuna's Parzen estimator. A training that diverges is passed over."""
+    """Minimise `objective(settings)` with Optuna's Parzen estimator. A training that diverges is passed over.
+
+    Trials are chosen in rounds whose size depends only on their number, so a cluster's `executor`, which runs those of
+    a round side by side, finds what one machine does. Local cores take them in turn, as a training uses them all.
+    """
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=min(10, max(trials // 2, 1)))
-    study, done = optuna.create_study(sampler=sampler), []
-    for number in range(1, trials + 1):
-        trial = study.ask()
-        settings = {
-            name: trial.suggest_float(name, values.low, values.high, log=values.low > 0)
-            if isinstance(values, Between)
-            else trial.suggest_categorical(name, values)
-            for name, values in space.items()
-        }
-        try:
-            figure = objective(settings)
-        except UnusableDataError:
-            figure = math.inf
-        study.tell(trial, figure if math.isfinite(figure) else math.inf)
-        done.append(Trial(settings, figure if math.isfinite(figure) else None))
-        if progress:
-            progress(number, trials)
+    startup = min(10, max(trials // 2, 1))
+    sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=startup, constant_liar=True)
+    study, judge = optuna.create_study(sampler=sampler), partial(_figure, objective)
+    done: list[Trial] = []
+    while len(done) < trials:
+        size = max(2, trials // 8) if done else startup
+        asked = [study.ask() for _ in range(min(size, trials - len(done)))]
+        chosen = [_settings(trial, space) for trial in asked]
+        figures = ordered_map(judge, chosen, executor) if is_elsewhere(executor) else map(judge, chosen)
+        for trial, settings, figure in zip(asked, chosen, figures, strict=True):
+            study.tell(trial, math.inf if figure is None else figure)
+            done.append(Trial(settings, figure))
+            if progress:
+                progress(len(done), trials)
     if all(trial.figure is None for trial in done):
         raise UnusableDataError(f"none of the {trials} trials gave a result", "Give more trials or more examples")
     return Sweep(figure_name, space, done)
+
+
+def _settings(trial: Any, space: Space) -> dict[str, Any]:
+    return {
+        name: trial.suggest_float(name, values.low, values.high, log=values.low > 0)
+        if isinstance(values, Between)
+        else trial.suggest_categorical(name, values)
+        for name, values in space.items()
+    }
+
+
+def _figure(objective: Callable[[dict[str, Any]], float], settings: dict[str, Any]) -> float | None:
+    try:
+        figure = objective(settings)
+    except UnusableDataError:
+        return None
+    return figure if math.isfinite(figure) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 from collections.abc import Sequence
@@ -171,7 +172,9 @@ def simulate(
     )
     origins.reference_events(field, settings)  # once, before the workers all ask for it
     totals = np.zeros(2, np.int64)
-    for done, counts in enumerate(ordered_map(partial(_write, scene, seed), enumerate(files), executor), 1):
+    for done, (content, counts) in enumerate(ordered_map(partial(_as_fits, scene, seed), range(frames), executor), 1):
+        with replacing(files[done - 1]) as temporary:
+            temporary.write_bytes(content)
         totals += counts
         if progress:
             progress(done, frames)
@@ -232,12 +235,12 @@ def _pedestal_adu(scene: Scene) -> int:
     return PEDESTAL_ADU + round(10 * scene.response.noise_e * scene.gain_adu_per_e)
 
 
-def _write(scene: Scene, seed: int, job: tuple[int, Path]) -> tuple[int, int]:
+def _as_fits(scene: Scene, seed: int, number: int) -> tuple[bytes, tuple[int, int]]:
     from astropy.io import fits
 
     # The scene's rates join the seed, so that a sample and a blank with one seed are still independent.
     kind = np.array([scene.source_per_cm2_h, scene.background_per_cm2_h, scene.exposure_s]).view(np.uint32).tolist()
-    frame, counts = draw_frame(scene, generator(seed, job[0], *kind))
+    frame, counts = draw_frame(scene, generator(seed, number, *kind))
     _, rows, columns = scene.shape
     primary = fits.PrimaryHDU()
     primary.header["EXPTIME"] = scene.exposure_s, "[s]"
@@ -249,9 +252,9 @@ def _write(scene: Scene, seed: int, job: tuple[int, Path]) -> tuple[int, int]:
         hdus[-1].header["GAIN"] = 1 / scene.gain_adu_per_e, "[e-/ADU]"
         hdus[-1].header["DATASEC"] = f"[1:{columns},1:{rows}]"
         hdus[-1].header["BIASSEC"] = f"[{columns + 1}:{columns + OVERSCAN_COLUMNS},1:{rows}]"
-    with replacing(job[1]) as temporary:
-        fits.HDUList(hdus).writeto(temporary)
-    return counts
+    content = io.BytesIO()
+    fits.HDUList(hdus).writeto(content)
+    return content.getvalue(), counts
 
 
 def _check_strength(source: str, activity_mbq_ul: float | None, events: float | None, listed: bool) -> None:

@@ -13,7 +13,7 @@ from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, MissingValueError, UnusableDataError
 from lowcount.core.files import PathLike
 from lowcount.core.jsonable import plain
-from lowcount.core.parallel import Progress
+from lowcount.core.parallel import Progress, is_elsewhere
 from lowcount.core.provenance import Provenance
 from lowcount.learn import Model, Sweep
 from lowcount.tritium import origins
@@ -96,8 +96,9 @@ def train(
     """Train a classifier on frames of a `source` and a `blank`, or else on simulated `clusters` of each class.
 
     The simulation takes its widths and noise from the calibration where there is one. `settings` change the preset's
-    hyperparameters, and a sweep of so many `trials` searches the others. The `executor` makes the clusters, and
-    `workers` threads train. A network's `checkpoint` is written after each epoch, and resumed if it exists.
+    hyperparameters, and a sweep of so many `trials` searches the others. The `executor` makes the clusters and, if it
+    is a cluster's, runs the trials; `workers` threads train. A network's `checkpoint` is written after each epoch, and
+    resumed if it exists.
     """
     name, preset = known(classifier, TITLES, "trainable classifier"), known(preset, PRESETS, "preset")
     recipe(name, preset, PAPER_CLUSTERS, settings)
@@ -118,7 +119,7 @@ def train(
         raise BadValueError(cause, "Leave out --noise-e, --field and --clusters")
     else:
         split, hashes = _measured_split(source, blank, chosen, calibrated, seed, executor, progress)
-    training = train_on(split, name, preset, settings, trials, checkpoint, seed, workers, progress)
+    training = train_on(split, name, preset, settings, trials, checkpoint, seed, workers, progress, executor)
     inputs = {**hashes, **Provenance.of([setup, calibration], {}).inputs}
     return replace(training, provenance=replace(training.provenance, inputs=inputs))
 
@@ -133,21 +134,25 @@ def train_on(
     seed: int = 0,
     workers: int | None = None,
     progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Training:
     """Train on clusters that are at hand. The figures are those of the exported model, as an assay will run it."""
     from lowcount.tritium.training.fitting import fit_classifier
 
     given = {key.strip().lower(): value for key, value in (settings or {}).items()}
     per_class = (len(split.training.tritium) + len(split.training.background)) // 2
+    threads = 1 if is_elsewhere(executor) else workers  # a cluster runs a trial on each core
 
     def validation_mda(tried: Mapping[str, Any]) -> float:
-        fitted = fit_classifier(name, recipe(name, preset, per_class, {**tried, **given}), split, seed, None, workers)
+        fitted = fit_classifier(name, recipe(name, preset, per_class, {**tried, **given}), split, seed, None, threads)
         return best_cut(split.validation.scores(fitted.scorer)).mda
 
     sweep = None
     if trials:
         space = {key: values for key, values in SPACES[name].items() if key not in given}
-        sweep = learn.sweep(validation_mda, space, trials, figure_name="MDA", seed=seed, progress=progress)
+        sweep = learn.sweep(
+            validation_mda, space, trials, figure_name="MDA", seed=seed, executor=executor, progress=progress
+        )
     final = recipe(name, preset, per_class, {**(sweep.ranked[0].settings if sweep else {}), **given})
     started = time.perf_counter(), time.process_time()
     fitted = fit_classifier(name, final, split, seed, checkpoint, workers, progress)
