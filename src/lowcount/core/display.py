@@ -6,6 +6,7 @@ import html
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from lowcount.core.jsonable import plain
@@ -89,3 +90,25 @@ def with_uncertainty(value: float, uncertainty: float) -> str:
     '15.5 +/- 3.5'
     """
     return f"{rounded(value, uncertainty)} +/- {rounded(uncertainty, uncertainty)}"
+
+
+def upper_limit(value: float) -> str:
+    """A limit, rounded up to two digits so that it still holds.
+
+    >>> upper_limit(0.01201), upper_limit(0.12), upper_limit(1234.0), upper_limit(float("nan"))
+    ('< 0.013', '< 0.12', '< 1300', '-')
+    """
+    if not math.isfinite(value):
+        return "-"
+    return f"< {Context(prec=2, rounding=ROUND_CEILING).create_decimal(f'{value:.11e}'):f}"
+
+
+def duration(seconds: float | None) -> str:
+    """A time in seconds and, if it is long, in hours.
+
+    >>> duration(86400), duration(59.5), duration(None)
+    ('86400 s (24 h)', '59.5 s', '-')
+    """
+    if seconds is None:
+        return "-"
+    return f"{seconds:.0f} s ({seconds / 3600:.3g} h)" if seconds >= 3600 else f"{seconds:.5g} s"

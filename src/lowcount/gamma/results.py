@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from lowcount.core.display import Table, rounded, with_uncertainty
-from lowcount.core.jsonable import NOT_IN_JSON
+from lowcount.core.jsonable import NOT_IN_JSON, plain
+from lowcount.gamma import overview
 from lowcount.stats import Assay, Result
-from lowcount.stats.result import results_table
+from lowcount.stats.result import FailedFile as FailedFile
+from lowcount.stats.result import flag_notes, results_table
 
 if TYPE_CHECKING:
     from lowcount.gamma.views import SpectrumView
 
 _SHOWN_PEAKS = 12
+_SHOWN_IN_FULL = 3
+"""More spectra than this are printed as one table."""
+_CSV_COLUMNS = (
+    "name",
+    "method",
+    "start",
+    "live_s",
+    "real_s",
+    "reference_time",
+    "mass_kg",
+    "density_g_cm3",
+    "background",
+)
 
 
 @dataclass(frozen=True)
@@ -71,17 +86,11 @@ class SpectrumSummary:
     start: datetime | None = None
     real_s: float | None = None
     mass_kg: float | None = None
+    density_g_cm3: float | None = None
+    name: str | None = None
+    """The sample's own name, where a sample sheet gives one."""
     view: SpectrumView | None = field(default=None, repr=False, compare=False, metadata=NOT_IN_JSON)
     """What a report draws. Only the first few spectra of a batch have one."""
-
-
-@dataclass(frozen=True)
-class FailedFile:
-    """A member of a batch that gave no result."""
-
-    source: str
-    message: str
-    """The cause and the mend."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,14 +101,58 @@ class GammaAssay(Assay):
     spectra: tuple[SpectrumSummary, ...]
     waste: tuple[Any, ...] = ()
     """A verdict for each spectrum, if one was asked for."""
-    failed: tuple[FailedFile, ...] = ()
+
+    def samples(self) -> list[Assayed]:
+        """Each spectrum with its own results and verdict."""
+        results: dict[str | None, list[GammaResult]] = {}
+        for result in self.results:
+            results.setdefault(result.source, []).append(result)
+        verdicts = {verdict.source: verdict for verdict in self.waste}
+        return [Assayed(one, results.get(one.source, []), verdicts.get(one.source)) for one in self.spectra]
 
     def tables(self) -> Sequence[Table]:
-        tables = []
-        for summary in self.spectra:
-            results = [result for result in self.results if result.source == summary.source]
-            tables += [_main_table(summary, results), _lines_table(results), _unexplained_table(summary)]
-        return [table for table in tables if table.rows or table.notes]
+        samples = self.samples()
+        if len(samples) > _SHOWN_IN_FULL:
+            tables = [overview.sample_table(samples), overview.flag_table(samples)]
+        else:
+            tables = [table for sample in samples for table in sample.tables()]
+        return [table for table in (*tables, *self.failure_tables()) if table.rows or table.notes]
+
+    def _result_rows(self) -> list[dict[str, object]]:
+        """A spectrum in which nothing was identified has a row too."""
+        return [row for sample in self.samples() for row in sample.rows()]
+
+
+@dataclass(frozen=True)
+class Assayed:
+    """All that an assay says of one spectrum."""
+
+    summary: SpectrumSummary
+    results: Sequence[GammaResult]
+    verdict: Any | None
+
+    @property
+    def flags(self) -> list[str]:
+        """Each flag of the spectrum, its results and its verdict, once."""
+        of_verdict = self.verdict.flags if self.verdict else ()
+        return list(dict.fromkeys([*self.summary.flags, *flag_notes(self.results), *of_verdict]))
+
+    def tables(self) -> list[Table]:
+        summary, results = self.summary, self.results
+        of_verdict = self.verdict.tables() if self.verdict else ()
+        return [_main_table(summary, results), _lines_table(results), unexplained_table(summary), *of_verdict]
+
+    def rows(self) -> list[dict[str, object]]:
+        summary = self.summary
+        shared = {key: plain(getattr(summary, key)) for key in _CSV_COLUMNS}
+        shared["unexplained_peaks_kev"] = " ".join(f"{peak.energy_kev:.1f}" for peak in summary.unexplained_peaks)
+        shared |= self.verdict.columns() if self.verdict else {}
+        nothing = {"source": summary.source, "reported": overview.NOTHING, "flags": " ".join(summary.flags)}
+        own = [
+            {**result.columns(), "flags": " ".join(dict.fromkeys([*result.flags, *summary.flags]))}
+            for result in self.results
+        ]
+        return [{**cells, **shared} for cells in own or [nothing]]
 
 
 def _main_table(summary: SpectrumSummary, results: Sequence[GammaResult]) -> Table:
@@ -108,6 +161,7 @@ def _main_table(summary: SpectrumSummary, results: Sequence[GammaResult]) -> Tab
     if not results:
         return Table(summary.source, (), [], ["No nuclide was identified.", facts, *(f"! {f}" for f in summary.flags)])
     table = results_table(results)
+    table = replace(table, notes=list(dict.fromkeys([*table.notes, *(f"! {flag}" for flag in summary.flags)])))
     if results[0].unit == "counts":
         return Table(table.title, table.header, table.rows, [f"Net counts of each main line. {facts}", *table.notes])
     notes = [f"Activities at {when}. {facts}", *table.notes]
@@ -129,12 +183,13 @@ def _lines_table(results: Sequence[GammaResult]) -> Table:
     return Table("Lines", ("Nuclide", "keV", "Net counts"), rows)
 
 
-def _unexplained_table(summary: SpectrumSummary) -> Table:
+def unexplained_table(summary: SpectrumSummary, most: int = _SHOWN_PEAKS) -> Table:
+    """The clearest of a spectrum's unexplained peaks."""
     clearest = sorted(summary.unexplained_peaks, key=lambda peak: -peak.net_counts / peak.uncertainty)
     rows = [
         (rounded(peak.energy_kev, 1.0), with_uncertainty(peak.net_counts, peak.uncertainty), ", ".join(peak.candidates))
-        for peak in sorted(clearest[:_SHOWN_PEAKS], key=lambda peak: peak.energy_kev)
+        for peak in sorted(clearest[:most], key=lambda peak: peak.energy_kev)
     ]
-    more = len(clearest) - _SHOWN_PEAKS
+    more = len(clearest) - most
     notes = [f"--json lists {more} fainter ones."] if more > 0 else []
     return Table("Unexplained peaks", ("keV", "Net counts", "Candidates"), rows, notes)

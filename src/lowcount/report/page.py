@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from itertools import zip_longest
+from typing import Literal, TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.io import to_json
@@ -15,6 +17,8 @@ from lowcount.core.files import PathLike, write_text
 from lowcount.core.provenance import versions
 from lowcount.report.style import Figure
 
+_PRINTED_CHARACTERS = 90
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -23,8 +27,36 @@ class Plot:
     figure: Figure
     caption: str = ""
 
+    @cached_property
+    def json(self) -> str:
+        """The figure as JSON that cannot end the script element that holds it."""
+        return to_json(self.figure, validate=False).replace("<", "\\u003c")
 
-Part: TypeAlias = str | Table | Plot
+
+@dataclass(frozen=True)
+class Callout:
+    """A statement that must not be overlooked."""
+
+    text: str
+    tone: Literal["plain", "good", "doubt", "bad"] = "plain"
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Small pictures in rows, each a data URI and its caption."""
+
+    title: str
+    pictures: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """Lines for the name, date and signature of each of these people."""
+
+    roles: Sequence[str]
+
+
+Part: TypeAlias = str | Table | Plot | Callout | Gallery | Signatures
 """A string is a paragraph."""
 
 
@@ -34,6 +66,8 @@ class Section:
 
     title: str
     parts: Sequence[Part]
+    style: Literal["", "answer", "fine", "chapter"] = ""
+    """An answer has the second column of its first table in bold, fine print is small, and a chapter starts a page."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +87,9 @@ class Page:
         environment = Environment(
             loader=PackageLoader("lowcount.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
-        environment.tests["plot"] = lambda part: isinstance(part, Plot)
-        environment.filters["figure_json"] = _figure_json
+        environment.tests["a"] = lambda part, kind: kind in (one.__name__ for one in type(part).__mro__)
+        environment.tests["crowded"] = _is_crowded
+        environment.filters["typeset"] = lambda text: str(text).replace(" +/- ", "\u00a0±\u00a0")
         has_plots = any(isinstance(part, Plot) for section in self.sections for part in section.parts)
         return environment.get_template("page.html").render(
             page=self, plotly_js=get_plotlyjs() if has_plots else "", version=versions()["lowcount"]
@@ -62,9 +97,10 @@ class Page:
 
     def write(self, path: PathLike) -> None:
         """Write the page whole or not at all."""
-        write_text(path, self.html())
+        write_text(path, self.html().encode(errors="replace").decode())  # a file's name need not be valid Unicode
 
 
-def _figure_json(figure: Figure) -> str:
-    """JSON that cannot end the script element that holds it."""
-    return to_json(figure, validate=False).replace("<", "\\u003c")
+def _is_crowded(table: Table) -> bool:
+    """Whether the table fits on paper only if words are broken."""
+    words = ([max(map(len, str(cell).split()), default=0) for cell in row] for row in table.rows)
+    return sum(max(column) + 3 for column in zip_longest(*words, fillvalue=0)) > _PRINTED_CHARACTERS

@@ -62,3 +62,12 @@ def label(text: str) -> str:
     '&lt;b&gt;drum 7&lt;/b&gt;'
     """
     return html.escape(text, quote=False)
+
+
+def translucent(colour: str, opacity: float) -> str:
+    """One of the palette's colours, for a filled area.
+
+    >>> translucent("#0072B2", 0.5)
+    'rgba(0,114,178,0.5)'
+    """
+    return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)

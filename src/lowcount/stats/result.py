@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from itertools import groupby
 from typing import Any
 
-from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
+from lowcount.core.display import Displayed, Table, rounded, upper_limit, with_uncertainty
 from lowcount.core.files import PathLike, refuse_overwrite
+from lowcount.core.jsonable import plain
 from lowcount.core.provenance import Provenance
 from lowcount.core.spreadsheet import write_csv
 from lowcount.stats.estimate import Estimate
@@ -89,36 +90,69 @@ class Result(Displayed):
             source, nuclide, unit, nan, nan, nan, None, None, nan, nan, False, tuple(flags), nan, nan, {}, "none"
         )
 
+    @property
+    def measurable(self) -> bool:
+        """False for the result of `unknown`."""
+        return self.threshold_method != "none"
+
+    @property
+    def reported(self) -> str:
+        """The result as a certificate states it: rounded to its uncertainty, or as a limit if it was not detected."""
+        if not self.measurable:
+            return "not measurable"
+        return with_uncertainty(self.value, self.uncertainty) if self.detected else upper_limit(self.upper)
+
+    @property
+    def interval(self) -> str:
+        """The coverage interval, of which a non-detection has only the upper end."""
+        if not self.detected:
+            return upper_limit(self.upper)
+        return f"{rounded(self.lower, self.uncertainty)} to {rounded(self.upper, self.uncertainty)}"
+
+    def columns(self) -> dict[str, object]:
+        """Its cells in a CSV file."""
+        numbers = {key: getattr(self, key) for key in _CSV_COLUMNS}
+        return {**numbers, "flags": " ".join(self.flags), "reported": self.reported}
+
     def tables(self) -> Sequence[Table]:
         return [results_table([self])]
 
 
+def flag_notes(results: Sequence[Result]) -> list[str]:
+    """The flags of one source's results, each with its nuclides. A flag that they all carry is given once."""
+    carriers: dict[str, list[str]] = {}
+    for result in results:
+        for flag in result.flags:
+            carriers.setdefault(flag, []).append(result.nuclide or "")
+    return [flag if len(names) == len(results) else f"{', '.join(names)}: {flag}" for flag, names in carriers.items()]
+
+
 def results_table(results: Sequence[Result]) -> Table:
-    """The results of one source, with their flags below. A flag that they all carry is given once."""
+    """The results of one source, with their flags below."""
     rows = [
         (
             result.nuclide or "net",
-            "yes" if result.detected else "no" if result.threshold_method != "none" else "-",
+            "yes" if result.detected else "no" if result.measurable else "-",
             with_uncertainty(result.value, result.uncertainty),
             result.unit,
-            f"{rounded(result.lower, result.uncertainty)} to {rounded(result.upper, result.uncertainty)}"
-            if result.detected
-            else f"< {rounded(result.upper, result.uncertainty)}",
+            result.interval,
             rounded(result.decision_threshold),
             rounded(result.detection_limit),
         )
         for result in results
     ]
-    carriers: dict[str, list[str]] = {}
-    for result in results:
-        for flag in result.flags:
-            carriers.setdefault(flag, []).append(result.nuclide or "")
-    notes = [
-        f"! {flag}" if len(names) == len(results) else f"! {', '.join(names)}: {flag}"
-        for flag, names in carriers.items()
-    ]
+    notes = [f"! {flag}" for flag in flag_notes(results)]
     header = ("Nuclide", "Detected", "Value (1 sigma)", "Unit", "Interval", "Threshold", "Detection limit")
     return Table(results[0].source or "Result", header, rows, notes)
+
+
+@dataclass(frozen=True)
+class FailedFile:
+    """One of many files that could not be used."""
+
+    source: str
+    message: str
+    """The cause and the mend."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,6 +161,7 @@ class Assay(Displayed):
 
     results: tuple[Result, ...]
     provenance: Provenance
+    failed: tuple[FailedFile, ...] = field(default=(), kw_only=True)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -145,8 +180,30 @@ class Assay(Displayed):
     def tables(self) -> Sequence[Table]:
         return [results_table(list(group)) for _, group in groupby(self.results, lambda result: result.source)]
 
+    def failure_tables(self) -> list[Table]:
+        """The failed files and their causes, if there are any."""
+        rows = [(one.source, one.message) for one in self.failed]
+        return [Table("Files that could not be used", ("File", "Cause"), rows)] if rows else []
+
+    @property
+    def confidence(self) -> Confidence:
+        """The probabilities and the coverage factor that were in force."""
+        settings = self.provenance.settings
+        given = plain(settings["confidence"]) if "confidence" in settings else settings
+        return Confidence(**{one.name: given[one.name] for one in fields(Confidence) if one.name in given})
+
+    def rows(self) -> list[dict[str, object]]:
+        """The table that `write_csv` writes, which also suits a DataFrame. A row may lack cells that are empty."""
+        return [*self._result_rows(), *({"source": one.source, "error": one.message} for one in self.failed)]
+
+    def _result_rows(self) -> list[dict[str, object]]:
+        return [result.columns() for result in self.results]
+
     def write_csv(self, path: PathLike) -> None:
-        """Write one row per result."""
+        """Write one row for each result, and one for each failed file."""
         refuse_overwrite(path, self.provenance.inputs)
-        rows = ([*(getattr(result, key) for key in _CSV_COLUMNS), " ".join(result.flags)] for result in self.results)
-        write_csv(path, [*_CSV_COLUMNS, "flags"], rows)
+        rows, confidence = self.rows(), vars(self.confidence)
+        header = list(
+            dict.fromkeys([*_CSV_COLUMNS, "flags", "reported", "error", *(key for row in rows for key in row)])
+        )
+        write_csv(path, [*header, *confidence], ([*map(row.get, header), *confidence.values()] for row in rows))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from lowcount.core.display import Table, rounded, with_uncertainty
 from lowcount.core.files import PathLike
+from lowcount.core.jsonable import NOT_IN_JSON
 from lowcount.core.parallel import Progress
 from lowcount.stats import Assay, Confidence, Result
 from lowcount.stats.result import results_table
@@ -16,10 +18,11 @@ from lowcount.tritium import classifiers
 from lowcount.tritium.air import AIR_UNIT, air_factor
 from lowcount.tritium.calibration import Calibration, as_calibration
 from lowcount.tritium.counting import count_candidates
-from lowcount.tritium.frames import Frames, list_frames
+from lowcount.tritium.frames import Frame, Frames, list_frames
 from lowcount.tritium.method import UNIT, Measurement, Method
 from lowcount.tritium.setup import Setup, as_setup
 from lowcount.tritium.survey import Amplifier, Survey, amplifier_table, provenance, survey_frames
+from lowcount.tritium.views import TritiumView, view_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,24 +33,28 @@ class TritiumAssay(Assay):
     """The same result in Bq/L, and in pCi per cubic metre of air if that was asked for."""
     measurement: Measurement
     amplifiers: tuple[Amplifier, ...]
+    view: TritiumView | None = field(default=None, compare=False, metadata=NOT_IN_JSON)
+    """What a report draws."""
 
     def tables(self) -> Sequence[Table]:
         answer = results_table([*self.results, *self.conversions])
         answer = replace(answer, rows=[[cell.replace("- +/- -", "-") for cell in row] for row in answer.rows])
-        return [answer, Table("Measurement", ("", ""), self._measurement_rows()), amplifier_table(self.amplifiers)]
+        budget = ", ".join(f"{cause} {rounded(part, part)}" for cause, part in self.results[0].budget.items())
+        facts = Table("Measurement", ("", ""), [*self.facts(), (f"Uncertainty ({UNIT})", budget or "-")])
+        return [answer, facts, amplifier_table(self.amplifiers), *self.failure_tables()]
 
-    def write_csv(self, path: PathLike) -> None:
-        """Write the result in mBq/ul, and a second row for air if that was asked for."""
+    def _result_rows(self) -> list[dict[str, object]]:
+        """The result in mBq/ul, and a second row for air if that was asked for, each with the measurement."""
         in_air = [result for result in self.conversions if result.unit == AIR_UNIT]
-        Assay((*self.results, *in_air), self.provenance).write_csv(path)
+        return [{**result.columns(), **asdict(self.measurement)} for result in (*self.results, *in_air)]
 
-    def _measurement_rows(self) -> list[tuple[str, str]]:
+    def facts(self) -> list[tuple[str, str]]:
+        """The measurement in words."""
         m = self.measurement
         setup: Setup = self.provenance.settings["setup"]
         blank = f"{m.blank_counts} counts in {rounded(m.blank_exposure_cm2_h)} live cm2 h"
         width = with_uncertainty(m.surface_width_px, m.surface_width_px * m.surface_width_uncertainty)
         layers = f"{setup.sample.ice_um:g} um of ice, {setup.sensor.dead_layer_nm:g} nm dead layer"
-        budget = ", ".join(f"{cause} {rounded(part, part)}" for cause, part in self.results[0].budget.items())
         return [
             ("Sample", f"{m.sample_counts} counts in {rounded(m.sample_exposure_cm2_h)} live cm2 h"),
             ("Blank", f"{blank}; its rate taken {m.background_ratio:.2f} times" if m.blank_exposure_cm2_h else "none"),
@@ -59,7 +66,6 @@ class TritiumAssay(Assay):
                 "Pile-up",
                 f"{m.pile_up_loss:.1%} corrected for; linear up to {rounded(m.linear_range_end_mbq_ul)} {UNIT}",
             ),
-            (f"Uncertainty ({UNIT})", budget or "-"),
         ]
 
 
@@ -90,10 +96,12 @@ def assay(
     to_air = air_factor(air, hydrogen_ug_m3)
     units = {"Bq/L": 1000.0} | ({AIR_UNIT: to_air} if to_air else {})
 
-    surveys = _survey_both(frames, blank, settings, known, executor, progress)
+    sides = list_frames(frames, "sample"), [] if blank is None else list_frames(blank, "blank")
+    surveys = _survey_both(sides, settings, known, executor, progress)
     count = count_candidates(surveys[0].readings, surveys[1].readings, settings)
     method = Method.build(count, settings, known, build, executor)
-    result, measurement = method.apply(method.observe(count, executor), confidence)
+    seen = method.observe(count, executor)
+    result, measurement = method.apply(seen, confidence)
     used = {"classifier": measurement.classifier, "setup": settings, "pci_m3_per_mbq_ul": to_air}
     return TritiumAssay(
         results=(result,),
@@ -101,6 +109,7 @@ def assay(
         conversions=tuple(_converted(result, unit, factor) for unit, factor in units.items()),
         measurement=measurement,
         amplifiers=tuple(map(Amplifier.of, count.readings)),
+        view=view_of(sides[0], count, method, seen, result),
     )
 
 
@@ -110,15 +119,12 @@ def _converted(result: Result, unit: str, factor: float) -> Result:
 
 
 def _survey_both(
-    frames: Frames,
-    blank: Frames | None,
+    sides: Sequence[Sequence[Path | Frame]],
     setup: Setup,
     calibration: Calibration | None,
     executor: Executor | None,
     progress: Progress | None,
 ) -> tuple[Survey, Survey]:
-    sides = list_frames(frames, "sample"), [] if blank is None else list_frames(blank, "blank")
-
     def survey(side: int) -> Survey:
         def report(done: int, _: int) -> None:
             if progress:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from lowcount import gamma, tritium
+from lowcount import gamma, report, tritium
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.errors import UnwritableFileError
 from lowcount.core.files import PathLike, write_text
@@ -22,16 +22,18 @@ TRUTH = {"Cs-137": 2.0, "Co-60": 1.0, "Mn-54": 0.0, "H-3": 200.0}
 _ROOM_BQ = {"K-40": 4.0, "Pb-214": 0.3, "Bi-214": 0.3, "Tl-208": 0.1}
 """The laboratory's background, stood in for by natural nuclides at the sample's place."""
 _MARK = ".lowcount-demo"
+_REPORTS = ("gamma-report.html", "tritium-report.html")
 _STEPS = 6
 
 
 @dataclass(frozen=True, repr=False)
 class Demo(Displayed):
-    """The results of the demonstration, and the true values."""
+    """The results of the demonstration, the true values, and the pages to open in a browser."""
 
     folder: Path
     results: tuple[Result, ...]
     truth: Mapping[str, float]
+    reports: tuple[Path, ...] = ()
 
     def tables(self) -> Sequence[Table]:
         rows = [
@@ -49,10 +51,11 @@ class Demo(Displayed):
         header = ("Nuclide", "Truth", "Measured", "Unit", "Detected", "Threshold", "Detection limit")
         notes = [
             "",
+            f"Open the reports in a browser: {' and '.join(map(str, self.reports))}",
             f"The input files are in {self.folder}, as templates for your own. There, these commands repeat the work:",
             "  lowcount gamma calibrate gamma.toml -o gamma.cal",
-            "  lowcount gamma assay sample.n42 --calibration gamma.cal",
-            "  lowcount tritium assay frames --blank blank-frames --setup tritium.toml",
+            "  lowcount gamma assay sample.n42 --calibration gamma.cal --report gamma-report.html",
+            "  lowcount tritium assay frames --blank blank-frames --setup tritium.toml --report tritium-report.html",
         ]
         return [Table("Simulated data: a germanium count of one hour, and two CCD frames", header, rows, notes)]
 
@@ -64,7 +67,7 @@ def demo(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Demo:
-    """Simulate a small example of each kind in `folder`, and assay the files as any others."""
+    """Simulate a small example of each kind in `folder`, assay the files as any others, and write both reports."""
     out, steps = Path(folder), iter(range(1, _STEPS + 1))
 
     def advance() -> None:
@@ -111,8 +114,11 @@ def demo(
     of_tritium = tritium.assay(
         out / "frames", blank=out / "blank-frames", setup=out / "tritium.toml", executor=executor
     )
+    pages = tuple(out / name for name in _REPORTS)
+    report.write(of_gamma, pages[0])
+    report.write(of_tritium, pages[1])
     advance()
-    return Demo(out, (*of_gamma, *of_tritium), TRUTH)
+    return Demo(out, (*of_gamma, *of_tritium), TRUTH, pages)
 
 
 def _write_setups(out: Path) -> None:
