@@ -136,18 +136,30 @@ def test_uncalibrated_files_have_no_scale(name, hpge):
     assert read(hpge / name).energy_coefficients is None
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("gammaspy/NORM-H2O.CNF", "Git LFS pointer"),
-        ("gamma_bits/sample_Ba-133.Lis", "Ortec list-mode"),
-        ("nist_qpx/prompt1.ava", "AVA"),
-    ],
-)
-def test_files_without_a_reader_are_refused_by_name(name, cause, hpge):
-    assert is_spectrum_file(hpge / "formats" / name)
-    with pytest.raises(UnreadableFileError, match=cause):
-        read(hpge / "formats" / name)
+def test_every_spectrum_file_is_read_but_for_one_that_is_a_pointer(hpge):
+    paths = [path for path in hpge.rglob("*") if path.is_file() and is_spectrum_file(path)]
+    assert len(paths) > 180
+    for path in paths:
+        if path.name == "NORM-H2O.CNF":
+            with pytest.raises(UnreadableFileError, match=r"Git LFS pointer.*git lfs pull"):
+                read(path)
+        else:
+            assert read(path).counts.any(), path
+
+
+def test_list_mode_events_make_the_spectrum_of_their_source(hpge):
+    spectrum = read(hpge / "formats/gamma_bits/sample_Ba-133.Lis")
+    assert (spectrum.live_s, spectrum.real_s) == pytest.approx((300, 317.14), abs=0.02)  # as its header states
+    assert spectrum.start == datetime(2023, 9, 26, 16, 10)
+    for energy_kev in (302.851, 356.013):
+        assert centroid(spectrum, energy_kev) * spectrum.energy_coefficients[1] == pytest.approx(energy_kev, abs=0.3)
+
+
+def test_an_ava_file_agrees_with_its_tka_export(hpge):
+    ava, tka = (read(hpge / f"formats/nist_qpx/prompt1.{suffix}") for suffix in ("ava", "tka"))
+    assert np.array_equal(ava.counts[:-2], tka.counts[2:])
+    assert (ava.live_s, ava.real_s) == pytest.approx((tka.live_s, tka.real_s), abs=0.06)
+    assert ava.start.timestamp() == 1421878494  # the file's start_time_ms
 
 
 def test_tables_and_notes_are_no_spectra(data):

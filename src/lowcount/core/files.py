@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import locale
 import os
-import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +18,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SYSTEM = codecs.lookup(locale.getencoding()).name
 _CODE_PAGE = _SYSTEM if _SYSTEM.startswith(("cp", "gbk")) else "cp1252"
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
 
 
 def read_bytes(path: PathLike, max_bytes: int) -> bytes:
@@ -51,15 +49,21 @@ def reading(path: PathLike) -> Iterator[None]:
 def decode(content: bytes) -> str | None:
     """The text in `content`, or None if it is not text.
 
-    A few accents cannot show their code page, so they are taken to be in this computer's, or the Western one.
+    charset-normalizer alone takes short UTF-8 or Western text for other scripts. So what is valid UTF-8 is that, and
+    lone accents are in this computer's code page, or else in the Western one.
 
-    >>> decode("März;5 µg".encode("cp1252")), decode("Проба почвы;5".encode("cp1251"))
-    ('März;5 µg', 'Проба почвы;5')
+    >>> [decode(text.encode(coding)) for text, coding in [("März;5 µg", "cp1252"), ("Проба почвы;5", "cp1251")]]
+    ['März;5 µg', 'Проба почвы;5']
     """
+    text = content.decode("utf-8-sig", "replace")
+    if "\ufffd" not in text and "\0" not in text:
+        return text
+
     from charset_normalizer import from_bytes
 
-    is_latin = content.isascii() or not _OTHER_SCRIPT.search(content)
-    best = from_bytes(content, cp_isolation=[*_UNICODE, _CODE_PAGE, "latin_1"] if is_latin else None).best()
+    has_other_script = "\ufffd" * 3 in content.decode("ascii", "replace")
+    steps, encodings = (5, None) if has_other_script else (1, [*_UNICODE, _CODE_PAGE, "latin_1"])
+    best = from_bytes(content, steps, cp_isolation=encodings, preemptive_behaviour=has_other_script).best()
     return None if best is None else str(best)
 
 

@@ -22,6 +22,8 @@ MAX_CHANNELS = 262_144
 MAX_COUNTS = 2.0**53  # past this, a float no longer holds every whole number
 MAX_TIME_S = 1e9  # 32 years
 
+_SAMPLED = np.linspace(0, 1, 65)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectrum(Displayed):
@@ -139,7 +141,7 @@ class Spectrum(Displayed):
 
 def are_whole(values: Floats) -> bool:
     """Whether every value is a whole number."""
-    return bool(np.array_equal(values, np.rint(values)))
+    return bool((values == np.rint(values)).all())
 
 
 def exceeds_real_time(live_s: float, real_s: float) -> bool:
@@ -200,8 +202,8 @@ def _checked_scale(given: Sequence[float] | None, channels: int) -> tuple[tuple[
     if not coefficients:
         return None, []
     if all(math.isfinite(value) and abs(value) < 1e6 for value in coefficients) and len(coefficients) <= 8:
-        energies = polyval(np.linspace(0, channels - 1, 65), coefficients)
-        if (np.diff(energies) > 0).all() and 1 <= energies[-1] <= 1e6 and energies[0] > -energies[-1]:
+        energies = polyval((channels - 1) * _SAMPLED, coefficients)
+        if (energies[1:] > energies[:-1]).all() and 1 <= energies[-1] <= 1e6 and energies[0] > -energies[-1]:
             return tuple(coefficients), []
     terms = ", ".join(f"{value:.6g}" for value in coefficients[:8])
     return None, [f"The energy scale ({terms}) is ignored: it does not rise through a possible range of energies."]

@@ -59,6 +59,22 @@ def s100():
     return header + COUNTS.astype("<i4").tobytes()
 
 
+def list_mode():
+    """Two seconds, half of them live: live and real clock words, with the events between them."""
+    start_days = (START - datetime(1899, 12, 30)).total_seconds() / 86400
+    header = struct.pack("<iid185x?4s3f13xi4x2f9x", -13, 2, start_days, True, b"keV", 1.5, 4, 0, 256, 2.0, 1.0)
+    events = np.array_split(3 << 30 | np.repeat(CHANNELS, COUNTS // 20) << 16, 201)
+    words = [[1 << 30 | tick // 2, 2 << 30 | tick, 4 << 24, *part] for tick, part in enumerate(events)]
+    return header + np.concatenate(words).astype("<u4").tobytes()
+
+
+def ava():
+    times = 'start="Thu Mar 14 05:06:07 GMT-0500 2024" elapsed_real="600.5" elapsed_live="590.5"'
+    scale = '<model type="polynomial"><coefficient value="1.5"/><coefficient value="4"/></model>'
+    spectrum = f"<spectrum {times}>{', '.join(map(str, COUNTS))}</spectrum>"
+    return lines("<mcadata>", spectrum, f'<calibration_details type="energy">{scale}</calibration_details></mcadata>')
+
+
 @pytest.fixture(scope="session")
 def counts():
     return COUNTS
@@ -72,7 +88,11 @@ def several():
 
 @pytest.fixture(scope="session")
 def samples():
-    """The content of each format's file, by name."""
+    return every_format()
+
+
+def every_format():
+    """The content of each format's file, by name. benchmarks/damaged_files.py starts from these too."""
     written = [
         "Chn",
         "Cnf",
@@ -97,6 +117,8 @@ def samples():
     found |= {
         "iec": iec(),
         "s100": s100(),
+        "lis": list_mode(),
+        "ava": ava(),
         "amptek": lines(
             *amptek, "<<CALIBRATION>>", "LABEL - keV", "0 1.5", "100 401.5", "<<DATA>>", *COUNTS, "<<END>>"
         ),

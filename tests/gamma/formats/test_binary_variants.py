@@ -93,3 +93,18 @@ def test_a_pcf_sample_named_like_a_detector_keeps_its_blank(counts, saved):
 def test_pcf_detectors_named_in_the_title_are_not_mixed(counts, reread):
     found = reread(pcf(pcf_record(counts, b"Survey 1 Aa1"), pcf_record(2 * counts, b"Survey 1 Ba1")))
     assert "Only detector 'Aa1'" in found.flags[0]
+
+
+def test_list_mode_events_are_counted_with_their_own_clock(samples, reread, counts):
+    spectrum = reread(samples["lis"])
+    assert np.array_equal(spectrum.counts, counts // 20)
+    assert (spectrum.live_s, spectrum.real_s, spectrum.energy_coefficients) == (1, 2, (1.5, 4))
+    assert spectrum.start.isoformat() == "2024-03-14T05:06:07"
+
+
+@pytest.mark.parametrize(("lost", "cause"), [(slice(1000, None), "truncated"), (slice(1000, 1400), "events were lost")])
+def test_list_mode_with_lost_events_is_refused(lost, cause, samples, reread):
+    content = bytearray(samples["lis"])
+    del content[lost]
+    with pytest.raises(UnreadableFileError, match=cause):
+        reread(content)

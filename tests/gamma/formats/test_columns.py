@@ -28,6 +28,9 @@ def table(counts, row, head="", foot=""):
             lambda i, n: f"{(3 + i) / 2000}, {n}, {n / 7}, 1",
             (1.5, 0.5),
         ),
+        ("Energy,Counts\n", lambda i, n: f'"{8 * i + 0.5:,}","{n:,}"', (0.5, 8)),
+        ("Energie;Impulse\n", lambda i, n: f"{8 * i + 0.5:_};{n:_}".replace(".", ",").replace("_", "."), (0.5, 8)),
+        ("Énergie;Coups\n", lambda i, n: f"{8 * i + 0.5:_};{n:_}".replace(".", ",").replace("_", "\xa0"), (0.5, 8)),
         ("e_lo_keV,e_hi_keV,counts\n", lambda i, n: f"{1.25 + i / 2},{1.75 + i / 2},{n}", (1.5, 0.5)),
     ],
 )
@@ -77,6 +80,13 @@ def test_the_two_values_that_open_a_column(times, live_s, counts, reread):
     assert reread("\n".join([*times, *map(str, np.minimum(counts[2:], 900))])).live_s == live_s
 
 
+@pytest.mark.parametrize("times", ["590.5\n600.5", "1,590.5\n1,600.5"])
+def test_thousands_below_times_with_decimals(times, counts, reread):
+    spectrum = reread(table(counts[2:], lambda i, n: f"{n:,}", f"{times}\n"), "a.tka")
+    assert np.array_equal(spectrum.counts, counts)
+    assert spectrum.real_s % 1000 == 600.5
+
+
 def test_counts_in_the_first_channels_are_not_taken_for_times(counts, reread):
     assert reread("\n".join(map(str, np.roll(counts, -10)))).live_s is None
 
@@ -98,6 +108,8 @@ def test_a_tka_file_with_impossible_times(times, cause, counts, reread):
         ("channel,counts\n", lambda i, n: f"{i},{n}" * (i < 50), "truncated"),
         ("energy,counts\n", lambda i, n: f"{i + (i > 99)}.5,{n}", "rows may be missing"),
         ("channel,counts/s\n", lambda i, n: f"{i},{n / 600}", "holds rates"),
+        ("channel,counts\n", lambda i, n: f"{i},{'' if i == 200 else n}", "channel 200 is empty"),
+        ("counts\n", lambda i, n: "" if i == 200 else n, "empty rows"),
         ("counts\n", lambda i, n: "" if i == 40 else n, "empty rows"),
         ("", lambda i, n: "nan" if i == 0 else n, "channel 0 holds nan"),
         ("", lambda i, n: "lost" if i == 40 else n, "channel 40 is 'lost'"),

@@ -12,10 +12,11 @@ from lowcount.gamma.spectrum import Spectrum
 # Every sample states E = 1.5 + 4 x. This is x at the centre of the first channel, by the format's convention.
 FIRST_CENTRE = {
     **dict.fromkeys(["Chn", "SpcBinaryInt", "SpcBinaryFloat", "SpcAscii", "SpeIaea", "s100", "amptek", "csv"], 0),
+    "ava": 0,
     **dict.fromkeys(["Pcf", "N42_2006", "N42_2012", "Txt"], 0.5),
     **dict.fromkeys(["Cnf", "iec"], 1),
 }
-TEXT = ["SpcAscii", "N42_2006", "N42_2012", "SpeIaea", "Txt", "iec", "amptek", "csv", "report", "tka", "pairs"]
+TEXT = ["SpcAscii", "N42_2006", "N42_2012", "SpeIaea", "Txt", "iec", "amptek", "csv", "report", "tka", "pairs", "ava"]
 
 
 def values(spectrum):

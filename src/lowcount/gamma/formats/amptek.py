@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
-from lowcount.gamma.formats.content import Content, counts_in_block, number, numbers, words
+from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
-from lowcount.gamma.formats.record import Record, check_complete, damaged
+from lowcount.gamma.formats.numerals import counts_in_block, number, numbers, words
+from lowcount.gamma.formats.record import Record
+from lowcount.gamma.formats.refusals import check_complete, damaged
 from lowcount.gamma.formats.scales import energy_unit_in, fitted, in_kev
 
 

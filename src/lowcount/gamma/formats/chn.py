@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
-from lowcount.gamma.formats.record import Record, damaged
+from lowcount.gamma.formats.record import Record, from_channel
+from lowcount.gamma.formats.refusals import damaged
 from lowcount.gamma.formats.scales import from_full_range_fraction
 
 _TICK_S = 0.02
@@ -29,7 +28,7 @@ def parse(content: Content) -> list[Record]:
     century = "20" if content.label(23, 1) == "1" else ""
     clock = f"{content.label(24, 2)}:{content.label(26, 2)}:{content.label(6, 2)}"
     record = Record(
-        np.pad(counts, (first_channel, 0)),
+        from_channel(first_channel, counts),
         round(live_ticks * _TICK_S, 2),
         round(real_ticks * _TICK_S, 2),
         read_start(f"{day} {month} {century}{year} {clock}"),

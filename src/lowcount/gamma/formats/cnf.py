@@ -7,7 +7,8 @@ from datetime import datetime
 
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import start_after
-from lowcount.gamma.formats.record import Record, damaged
+from lowcount.gamma.formats.record import Record
+from lowcount.gamma.formats.refusals import damaged
 from lowcount.gamma.formats.scales import KEV_PER_UNIT, in_kev
 
 _ACQUISITION, _SAMPLE, _CHANNELS = 0x12000, 0x12001, 0x12005

@@ -12,10 +12,12 @@ from lowcount.core.errors import BadValueError, InputError, TooLargeError, Unrea
 from lowcount.core.files import PathLike, read_bytes, write_text
 from lowcount.gamma.formats import (
     amptek,
+    ava,
     chn,
     cnf,
     columns,
     iec,
+    lis,
     n42,
     n42_writer,
     pcf,
@@ -26,17 +28,17 @@ from lowcount.gamma.formats import (
     spe,
 )
 from lowcount.gamma.formats.content import Content
-from lowcount.gamma.formats.record import NotASpectrumError, Record
-from lowcount.gamma.formats.refusals import refuse_by_name
+from lowcount.gamma.formats.record import Record
+from lowcount.gamma.formats.refusals import NotASpectrumError, refuse_by_name
 from lowcount.gamma.formats.selection import numbered, one_measurement, with_role
 from lowcount.gamma.spectrum import Spectrum
 
 MAX_FILE_BYTES = 64_000_000
 
 # Each has matches(content) and parse(content). Binary formats come first, and plain columns last.
-_PARSERS = (chn, spc, cnf, pcf, s100, radware, spe, iec, amptek, spc_text, n42, columns)
+_PARSERS = (chn, spc, cnf, pcf, lis, s100, radware, n42, ava, amptek, spe, iec, spc_text, columns)
 _WRITERS = {".n42": n42_writer.to_text, ".spe": spe.to_text}
-_SPECTRUM_SUFFIXES = {".chn", ".cnf", ".iec", ".lis", ".mca", ".n42", ".pcf", ".spc", ".spe", ".tka"}
+_SPECTRUM_SUFFIXES = {".ava", ".chn", ".cnf", ".iec", ".lis", ".mca", ".n42", ".pcf", ".spc", ".spe", ".tka"}
 _TEXT_SUFFIXES = {".asc", ".csv", ".dat", ".tsv", ".txt", ".xml"}
 
 
@@ -111,7 +113,7 @@ def write(spectrum: Spectrum, path: PathLike) -> None:
 
 
 def _parse(path: PathLike) -> list[Record]:
-    content = Content(Path(path), read_bytes(path, MAX_FILE_BYTES))
+    content = Content(path, read_bytes(path, MAX_FILE_BYTES))
     refuse_by_name(content.data[:256])
     parser = next((parser for parser in _PARSERS if parser.matches(content)), None)
     if parser is None:

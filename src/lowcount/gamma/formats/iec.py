@@ -7,9 +7,11 @@ import re
 import numpy as np
 
 from lowcount.core.arrays import Floats
-from lowcount.gamma.formats.content import Content, counts_in_block, number
+from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import Start, read_start
-from lowcount.gamma.formats.record import Record, check_complete, damaged
+from lowcount.gamma.formats.numerals import counts_in_block, number
+from lowcount.gamma.formats.record import Record
+from lowcount.gamma.formats.refusals import check_complete, damaged
 from lowcount.gamma.formats.scales import fitted
 from lowcount.gamma.spectrum import check_channel_number
 

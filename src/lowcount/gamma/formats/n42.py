@@ -11,7 +11,8 @@ from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
 from lowcount.gamma.formats.markup import parse_xml
 from lowcount.gamma.formats.n42_values import add_scale, counts_of, seconds_in
-from lowcount.gamma.formats.record import Record, Role, check_totals, role_named
+from lowcount.gamma.formats.record import Record, Role, role_named
+from lowcount.gamma.formats.refusals import check_totals
 from lowcount.gamma.spectrum import MIN_CHANNELS
 
 _ROOT = re.compile(r"<(?:\w+:)?(?:RadInstrumentData|N42InstrumentData)\b")
@@ -19,7 +20,7 @@ _ROOT = re.compile(r"<(?:\w+:)?(?:RadInstrumentData|N42InstrumentData)\b")
 
 def matches(content: Content) -> bool:
     head = content.text[:16384]
-    return head.lstrip().startswith("<") and bool(_ROOT.search(head))
+    return head.lstrip().startswith("<") and "InstrumentData" in head and bool(_ROOT.search(head))
 
 
 def parse(content: Content) -> list[Record]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import UnreadableFileError
-from lowcount.gamma.formats.content import number, numbers, plain_integers, words
 from lowcount.gamma.formats.durations import leading_duration
-from lowcount.gamma.formats.record import Record, damaged
+from lowcount.gamma.formats.numerals import number, numbers, plain_integers, words
+from lowcount.gamma.formats.record import Record
+from lowcount.gamma.formats.refusals import damaged
 from lowcount.gamma.formats.scales import NONLINEARITY_FLAG, fitted, from_full_range_fraction, in_kev
 from lowcount.gamma.spectrum import MAX_CHANNELS, check_channel_number
 
@@ -59,7 +60,8 @@ def _channel_values(data: Element) -> Floats:
     values = numbers(words(text)) if plain is None else plain
     compression = next((value.strip() for name, value in data.items() if "compression" in name.lower()), "")
     if compression.lower().startswith("counted"):
-        return _expand_zeros(values)
+        expanded = _expand_zeros(values)
+        return np.where(np.abs(expanded) < _CAMBIO_ZERO, 0.0, expanded) if plain is None else expanded
     if compression.lower() not in ("", "none"):
         cause = f"its channel data is compressed as {compression[:30]!a}, which N42 does not define"
         raise UnreadableFileError(cause, "Export it without compression")
@@ -76,7 +78,7 @@ def _expand_zeros(values: Floats) -> Floats:
     repeats[zeros], repeats[zeros + 1] = np.minimum(runs, 1e12), 0
     if repeats.sum() > MAX_CHANNELS:
         check_channel_number(int(repeats.sum()))
-    return np.repeat(np.where(np.abs(values) < _CAMBIO_ZERO, 0.0, values), repeats)
+    return np.repeat(values, repeats)
 
 
 def add_scale(record: Record, scale: Element) -> None:

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from lowcount.gamma.formats.record import one_line
 from lowcount.gamma.formats.scales import shifted
 from lowcount.gamma.spectrum import Spectrum
 
@@ -41,7 +42,7 @@ def to_text(spectrum: Spectrum) -> str:
         StartDateTime=spectrum.start.isoformat() if spectrum.start else None,
         RealTimeDuration=_duration(spectrum.real_s),
     )
-    title = " ".join("".join(c if c.isprintable() else " " for c in spectrum.title).split())
+    title = one_line(spectrum.title)
     _add(
         SubElement(
             measurement,

@@ -57,8 +57,9 @@ def _start_text(lines: list[str]) -> str:
 
 def add_sidecar_times(record: Record, path: Path) -> None:
     """FAST ComTec's software saves the times in an MCD file of the same name. Its total shows that the two belong."""
-    sidecar = next((p for p in (path.with_suffix(".mcd"), path.with_suffix(".MCD")) if p != path and p.is_file()), None)
-    if sidecar is None or record.live_s:
+    candidates = () if record.live_s else map(path.with_suffix, (".mcd", ".MCD"))
+    sidecar = next((other for other in candidates if other != path and other.is_file()), None)
+    if sidecar is None:
         return
     content = Content(sidecar, read_bytes(sidecar, 1_000_000))
     total = re.search(r"TOTALSUM: *(\d{1,18})", content.text)

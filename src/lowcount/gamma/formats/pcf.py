@@ -8,7 +8,8 @@ import numpy as np
 
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import read_start
-from lowcount.gamma.formats.record import Record, check_totals, damaged, role_named
+from lowcount.gamma.formats.record import Record, role_named
+from lowcount.gamma.formats.refusals import check_totals, damaged
 from lowcount.gamma.formats.scales import NONLINEARITY_FLAG, from_full_range_fraction
 from lowcount.gamma.spectrum import MIN_CHANNELS
 
@@ -40,7 +41,7 @@ def parse(content: Content) -> list[Record]:
         if channels > (records_per_spectrum - 1) * _RECORD // 4:
             raise damaged(f"record {len(records) + 1} declares {channels} channels, more than it has room for")
         records.append(_record(content, offset, channels))
-    if any(content.data[2 * _RECORD : first]):
+    if np.frombuffer(content.data[2 * _RECORD : first], np.uint8).any():
         for record in records:
             record.flags.append(NONLINEARITY_FLAG)
     if records and _lists_energies(records[0]):

@@ -14,13 +14,11 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from lowcount.core.arrays import Floats
-from lowcount.core.errors import TooLargeError, UnreadableFileError
+from lowcount.core.errors import UnreadableFileError
 from lowcount.gamma.formats.dates import Start
+from lowcount.gamma.formats.refusals import damaged
 from lowcount.gamma.formats.scales import NONLINEARITY_FLAG, fitted, shifted
 from lowcount.gamma.spectrum import Spectrum, are_whole, exceeds_real_time
-
-MAX_RECORDS = 10_000
-MAX_TOTAL_CHANNELS = 20_000_000
 
 Role = Literal["sample", "blank", "check"]  # a check is the instrument's own calibration or intrinsic spectrum
 
@@ -71,7 +69,7 @@ class Record:
             self.start.time if start is None else start,
             () if self._scale_is_placeholder() else shifted(self.coefficients, self.first_centre),
             source,
-            " ".join("".join(c if c.isprintable() else " " for c in self.title[:500]).split()),
+            one_line(self.title[:500]),
             self.role == "blank",
             flags,
             time_channels,
@@ -112,33 +110,14 @@ class Record:
         return bool((np.abs(np.sort(self.counts[:2]) - [self.live_s, self.real_s]) <= 1).all())
 
 
-class NotASpectrumError(UnreadableFileError):
-    """The file is something else, such as notes or a table of results. Folders pass over it."""
-
-    @classmethod
-    def because(cls, reason: str) -> NotASpectrumError:
-        mend = "Use a CNF, SPE, CHN, SPC, N42, IEC, TKA, MCA or PCF file, or columns of channel or energy and counts"
-        return cls(f"it is not a spectrum: {reason}", mend)
+def from_channel(first: int, counts: Floats) -> Floats:
+    """Counts that start at a later channel than zero, in their place."""
+    return np.concatenate([np.zeros(first), counts])
 
 
-def damaged(cause: str) -> UnreadableFileError:
-    """The error for a file of a known format that breaks its rules. The caller of the parser adds the file's name."""
-    return UnreadableFileError(cause, "Copy or export it again")
-
-
-def check_complete(found: int, declared: int) -> None:
-    """Refuse channel data that is shorter or longer than its header says."""
-    if found < declared:
-        raise damaged(f"it is truncated: it holds {found} of the {declared} channels that it declares")
-    if found > declared:
-        raise damaged(f"it holds {found} values for the {declared} channels that it declares")
-
-
-def check_totals(records: int, channels: int) -> None:
-    """Refuse a file with too many records, or too many channels in all of them together."""
-    for found, limit, what in [(records, MAX_RECORDS, "records"), (channels, MAX_TOTAL_CHANNELS, "channels in all")]:
-        if found > limit:
-            raise TooLargeError(f"it has more than the limit of {limit:,} {what}", "Sum or split its records first")
+def one_line(title: str) -> str:
+    """A title without line breaks or control characters."""
+    return " ".join((title if title.isprintable() else "".join(c if c.isprintable() else " " for c in title)).split())
 
 
 def role_named(label: str) -> Role:

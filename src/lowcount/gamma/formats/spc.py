@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-import numpy as np
-
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import Start, read_start, start_after
-from lowcount.gamma.formats.record import Record, damaged
+from lowcount.gamma.formats.record import Record, from_channel
+from lowcount.gamma.formats.refusals import damaged
 
 _INTEGER, _FLOAT = b"\x01\x00\x01\x00", b"\x01\x00\x05\x00"
 _HOLDS_ZDT = 0b10
@@ -32,7 +31,7 @@ def parse(content: Content) -> list[Record]:
     channels, first_channel = content.unpack("HH", 64)
     real_s, live_s = content.unpack("ff", 90)
     counts = content.counts("<i4" if content.data.startswith(_INTEGER) else "<f4", spectrum, channels)
-    record = Record(np.pad(counts, (first_channel, 0)), float(f"{live_s:.7g}"), float(f"{real_s:.7g}"))
+    record = Record(from_channel(first_channel, counts), float(f"{live_s:.7g}"), float(f"{real_s:.7g}"))
     record.start = _start(content, acquisition)
     if content.unpack("H", 4)[0] & _HOLDS_ZDT:
         record.flags.append(

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import UnreadableFileError
-from lowcount.gamma.formats.content import Content, counts_in_block, number, numbers, words
+from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.dates import Start, read_start
-from lowcount.gamma.formats.record import Record, check_complete, damaged
+from lowcount.gamma.formats.numerals import counts_in_block, number, numbers, words
+from lowcount.gamma.formats.record import Record, from_channel
+from lowcount.gamma.formats.refusals import check_complete, damaged
 from lowcount.gamma.formats.scales import fitted, in_kev
 from lowcount.gamma.spectrum import MIN_CHANNELS, Spectrum, check_channel_number
 
@@ -68,7 +68,7 @@ def _counts(block: str) -> Floats:
     if not (first == 0 and len(counts) == last and last % 2 == 0):
         check_channel_number(last + 1)
         check_complete(len(counts), last - first + 1)
-    return counts if first == 1 and len(counts) % 256 == 0 else np.pad(counts, (first, 0))
+    return counts if first == 1 and len(counts) % 256 == 0 else from_channel(first, counts)
 
 
 def _times(block: str) -> list[float]:

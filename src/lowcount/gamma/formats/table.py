@@ -5,11 +5,17 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from lowcount.gamma.formats.record import NotASpectrumError, damaged
-from lowcount.gamma.spectrum import MIN_CHANNELS
+import numpy as np
+
+from lowcount.core.arrays import Floats
+from lowcount.gamma.formats.content import Content, lines_of
+from lowcount.gamma.formats.numerals import counts_in, numbers
+from lowcount.gamma.formats.refusals import NotASpectrumError, damaged
+from lowcount.gamma.spectrum import MAX_CHANNELS, MIN_CHANNELS
 
 COUNTS_NAME = re.compile(r"count|\bcts\b|impuls|coups|cuentas|conteggi|contagens|ereignis|\bdata\W*$")
 
@@ -22,6 +28,8 @@ _FILLER = " \t\"',;|\u00a0"
 _MAX_LINE = 2000
 _MAX_NOTES = 1000
 _MAX_CELLS = 3_000_000
+_TOP = re.compile(r"(?:[^\r\n]*+\r?\n){40}((?:[^\r\n]*+\r?\n){20})")  # room for a header, and then some rows
+_PLAIN_ROW = re.compile(rb"\.?(?:([\t ,;])\.?(?:\1\.?){0,2})?\r?\n")  # up to four numbers, without their digits
 
 
 @dataclass
@@ -30,11 +38,23 @@ class NumberTable:
 
     columns: list[Sequence[str]]
     names: list[str]  # in lower case; empty if no header fits the columns
-    line_numbers: list[int]
+    line_numbers: Sequence[int]
     notes: list[str]  # the lines above and below
     is_delimited: bool  # by something other than spaces
     overflow: list[Sequence[str]]  # cells beyond the last column
     empty_rows: int
+    rest: Floats | None = None  # further rows, which were plain enough to need no splitting into cells
+
+    def counts(self, at: int, what: str = "channel") -> Floats:
+        """A column of whole numbers."""
+        return self._with_rest(counts_in(self.columns[at], what), at)
+
+    def numbers(self, at: int, what: str = "row") -> Floats:
+        """A column of any numbers."""
+        return self._with_rest(numbers(self.columns[at], what), at)
+
+    def _with_rest(self, values: Floats, at: int) -> Floats:
+        return values if self.rest is None else np.concatenate([values, self.rest[:, at]])
 
     def check_row_lengths(self) -> None:
         """Refuse a row with too many cells: its values could be in the wrong columns."""
@@ -44,8 +64,48 @@ class NumberTable:
                     raise damaged(f"line {line_number} has more than the {len(self.columns)} values of the other rows")
 
 
-def find_table(lines: list[str]) -> NumberTable:
+def find_table(content: Content) -> NumberTable:
     """The table starts below a header that names the counts, or else at the first row of numbers."""
+    return _plain_table(content.text) or _table_in(content.lines)
+
+
+def _plain_table(text: str) -> NumberTable | None:
+    """As analysers write it, with all rows alike but for their digits. Only the top then needs a search."""
+    top = _TOP.match(text)
+    rows = _plain_rows(text[top.start(1) :]) if top else None
+    if top is None or rows is None:
+        return None
+    with suppress(NotASpectrumError):
+        table = _table_in(lines_of(top[0]))
+        first, searched = table.line_numbers[0], top[1].count("\n")
+        is_unbroken = table.line_numbers == list(range(first, top[0].count("\n") + 1))
+        if is_unbroken and len(table.columns) == rows.shape[1] and not table.overflow:
+            rest = rows[searched:]
+            return replace(table, line_numbers=range(first, table.line_numbers[-1] + 1 + len(rest)), rest=rest)
+    return None
+
+
+def _plain_rows(text: str) -> Floats | None:
+    if len(text) > 32 * MAX_CHANNELS:
+        return None
+    data = text.encode(errors="replace").rstrip(b"\r\n")
+    marks = data.translate(None, b"0123456789")
+    if not (row := _PLAIN_ROW.match(marks)):
+        return None
+    marks += row[0].lstrip(b".\t ,;")
+    rows, separator = len(marks) // len(row[0]), row[1] or b" "
+    if (
+        rows > MAX_CHANNELS
+        or marks != row[0] * rows
+        or ((has_decimals := b"." in row[0]) and re.search(rb"\.(?!\d)", data))
+    ):
+        return None
+    values = np.fromstring(data.replace(separator, b" "), np.float64 if has_decimals else np.int64, sep=" ")
+    width = row[0].count(separator) + 1
+    return values.astype(np.float64).reshape(rows, width) if len(values) == rows * width else None  # or one is empty
+
+
+def _table_in(lines: list[str]) -> NumberTable:
     filled = [index for index, line in enumerate(lines) if line.strip(_FILLER)]
     head = [lines[index][:_MAX_LINE] for index in filled[:_MAX_NOTES]]
     header, first = _header_that_names_counts(head)
