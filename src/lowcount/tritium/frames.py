@@ -7,14 +7,15 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lowcount.core.errors import BadValueError, InputError, TooLargeError, UnreadableFileError
-from lowcount.core.files import PathLike, expand
+from lowcount.core.files import PathLike, expand, reading
 from lowcount.tritium import rice
+from lowcount.tritium.fits_layout import count_hdus, not_fits
 from lowcount.tritium.headers import Keywords, Timing
 
 Pixels: TypeAlias = NDArray[np.float32]
@@ -91,34 +92,32 @@ def list_frames(frames: Frames, label: str = "array") -> list[Path | Frame]:
 
 def read_frame(path: PathLike, hdus: Sequence[int] | None = None) -> Frame:
     """Read the images of a FITS file, or only those in `hdus`. Raw skipper samples are averaged."""
+    with reading(path), Path(path).open("rb") as stream:
+        try:
+            return _frame_in(stream, hdus, path)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Astropy reports damage by many kinds of exception
+            raise not_fits(path) from error
+
+
+def _frame_in(stream: BinaryIO, hdus: Sequence[int] | None, path: PathLike) -> Frame:
     from astropy.io import fits
 
-    try:
-        with Path(path).open("rb") as stream, fits.open(stream, memmap=False) as file:
-            numbers = [number for number, hdu in enumerate(file) if _is_amplifier(hdu)]
-            numbers = chosen_hdus(numbers, hdus, path)
-            values = sum(math.prod(file[number].shape) for number in numbers)
-            if values > MAX_VALUES_PER_FRAME:
-                cause = f"the frame has {values:,} values, and the limit is {MAX_VALUES_PER_FRAME:,}"
-                raise TooLargeError(cause, "Average its samples, or choose fewer hdus in the set-up", path)
-            keywords = [Keywords(file[number].header, file[0].header) for number in numbers]
-            arrays = (
-                rice.decompressed(file, n, stream) if isinstance(file[n], fits.CompImageHDU) else file[n].data
-                for n in numbers
-            )
-            images = tuple(_image(*parts, path) for parts in zip(numbers, arrays, keywords, strict=True))
-            return Frame(str(path), images, next(filter(None, (keys.timing() for keys in keywords)), None))
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # Astropy reports damage by many kinds of exception
-        if isinstance(error, OSError) and error.strerror and error.filename:
-            raise UnreadableFileError(f"cannot be opened ({error.strerror})", "Check the path", path) from error
-        cause = (
-            "this is not a FITS file, or it is cut short or damaged"
-            if Path(path).stat().st_size
-            else "the file is empty"
+    whole_hdus = count_hdus(stream, path)
+    with fits.open(stream, memmap=False) as file:
+        numbers = chosen_hdus([number for number in range(whole_hdus) if _is_amplifier(file[number])], hdus, path)
+        values = sum(math.prod(file[number].shape) for number in numbers)
+        if values > MAX_VALUES_PER_FRAME:
+            cause = f"the frame has {values:,} values, and the limit is {MAX_VALUES_PER_FRAME:,}"
+            raise TooLargeError(cause, "Average its samples, or choose fewer hdus in the set-up", path)
+        keywords = [Keywords(file[number].header, file[0].header) for number in numbers]
+        arrays = (
+            rice.decompressed(file, n, stream) if isinstance(file[n], fits.CompImageHDU) else file[n].data
+            for n in numbers
         )
-        raise UnreadableFileError(cause, "Give a whole .fits or .fz frame", path) from error
+        images = tuple(_image(*parts, path) for parts in zip(numbers, arrays, keywords, strict=True))
+        return Frame(str(path), images, next(filter(None, (keys.timing() for keys in keywords)), None))
 
 
 def chosen_hdus(present: Sequence[int], wanted: Sequence[int] | None, source: PathLike) -> list[int]:

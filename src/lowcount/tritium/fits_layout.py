@@ -1,0 +1,78 @@
+"""A walk over a FITS file's headers, which refuses damage and excess before any pixel is unpacked.
+
+Astropy would unpack a whole gzip stream to find its headers, and drops the HDUs behind a damaged one with only a
+warning. The sizes are those of the FITS standard 4.0, section 4.4.1.
+"""
+
+from __future__ import annotations
+
+import gzip
+import math
+import os
+import re
+from typing import IO
+
+from lowcount.core.errors import TooLargeError, UnreadableFileError
+from lowcount.core.files import PathLike
+
+MAX_HDUS = 1000
+MAX_HEADER_BYTES = 10_000_000  # of all the headers together
+MAX_UNZIPPED_BYTES = 500_000_000
+
+_BLOCK, _CARD = 2880, 80
+_END = re.compile(rb"(?:.{80})*?END {5}", re.DOTALL)
+_SIZE = re.compile(rb"(Z?BITPIX|Z?NAXIS\d{0,3}|PCOUNT|GCOUNT) *= *([-+]?\d+)")
+
+
+def not_fits(path: PathLike) -> UnreadableFileError:
+    """The error for any damage."""
+    cause = "this is not a FITS file, or it is cut short or damaged"
+    return UnreadableFileError(cause, "Give a whole .fits or .fz frame", path)
+
+
+def count_hdus(file: IO[bytes], path: PathLike) -> int:
+    """The number of HDUs in a file, plain or gzipped, all of which are whole. It is left at its start."""
+    if not (opening := file.read(2)):
+        raise UnreadableFileError("the file is empty", "Give a whole .fits or .fz frame", path)
+    file.seek(0)
+    if opening == b"\x1f\x8b":
+        with gzip.GzipFile(fileobj=file) as unzipped:
+            hdus = _walk(unzipped, MAX_UNZIPPED_BYTES, path)
+    else:
+        hdus = _walk(file, math.inf, path)
+    file.seek(0)
+    return hdus
+
+
+def _walk(stream: IO[bytes] | gzip.GzipFile, max_bytes: float, path: PathLike) -> int:
+    header_bytes = 0
+    for number in range(MAX_HDUS + 1):
+        blocks = [stream.read(_BLOCK)]
+        if number and not blocks[0].strip(b"\0 \r\n\x1a") and len(stream.read(10 * _BLOCK)) < 10 * _BLOCK:
+            return number  # some writers add a little padding
+        if not blocks[0].startswith(b"XTENSION" if number else b"SIMPLE"):
+            raise not_fits(path)
+        while not _END.match(blocks[-1]):
+            if len(blocks[-1]) < _BLOCK or header_bytes + len(blocks) * _BLOCK > MAX_HEADER_BYTES:
+                raise not_fits(path)
+            blocks.append(stream.read(_BLOCK))
+        header_bytes += len(blocks) * _BLOCK
+        size = _data_bytes(b"".join(blocks), path)
+        if stream.tell() + size > max_bytes:
+            cause = f"it unpacks to more than the limit of {max_bytes / 1e6:,.0f} MB"
+            raise TooLargeError(cause, "Unpack it first, or compress it with fpack", path)
+        if size and not (stream.seek(size - 1, os.SEEK_CUR) and stream.read(1)):
+            raise not_fits(path)
+        stream.read(-size % _BLOCK)  # the last HDU may lack its padding
+    raise TooLargeError(f"it has more than the limit of {MAX_HDUS:,} HDUs", "Save one frame in each file", path)
+
+
+def _data_bytes(header: bytes, path: PathLike) -> int:
+    pairs = [(card[1].decode(), int(card[2])) for card in _SIZE.finditer(header) if card.start() % _CARD == 0]
+    sizes = dict(pairs)
+    sides = [sizes.get(f"NAXIS{axis + 1}", -1) for axis in range(min(sizes.get("NAXIS", 0), 999))]
+    counts = [sizes.get("NAXIS", -1), *sides, *(value for key, value in pairs if "BITPIX" not in key)]
+    if sizes.get("BITPIX") not in (8, 16, 32, 64, -32, -64) or min(counts) < 0 or len(set(pairs)) > len(sizes):
+        raise not_fits(path)
+    values = sizes.get("GCOUNT", 1) * (sizes.get("PCOUNT", 0) + math.prod(sides)) if sides else 0
+    return abs(sizes["BITPIX"]) // 8 * values
