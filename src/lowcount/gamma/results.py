@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lowcount.core.display import Table, rounded, with_uncertainty
 from lowcount.core.jsonable import NOT_IN_JSON, plain
@@ -16,6 +16,7 @@ from lowcount.stats.result import flag_notes, results_table
 
 if TYPE_CHECKING:
     from lowcount.gamma.views import SpectrumView
+    from lowcount.gamma.waste.verdicts import WasteVerdict
 
 _SHOWN_PEAKS = 12
 _SHOWN_IN_FULL = 3
@@ -99,7 +100,7 @@ class GammaAssay(Assay):
 
     results: tuple[GammaResult, ...]
     spectra: tuple[SpectrumSummary, ...]
-    waste: tuple[Any, ...] = ()
+    waste: tuple[WasteVerdict, ...] = ()
     """A verdict for each spectrum, if one was asked for."""
 
     def samples(self) -> list[Assayed]:
@@ -129,7 +130,7 @@ class Assayed:
 
     summary: SpectrumSummary
     results: Sequence[GammaResult]
-    verdict: Any | None
+    verdict: WasteVerdict | None
 
     @property
     def flags(self) -> list[str]:

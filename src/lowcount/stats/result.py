@@ -10,10 +10,10 @@ from typing import Any
 
 from lowcount.core.display import Displayed, Table, rounded, upper_limit, with_uncertainty
 from lowcount.core.files import PathLike, refuse_overwrite
-from lowcount.core.jsonable import plain
+from lowcount.core.jsonable import NOT_IN_JSON, plain
 from lowcount.core.provenance import Provenance
 from lowcount.core.spreadsheet import write_csv
-from lowcount.stats.estimate import Estimate
+from lowcount.stats.estimate import Estimate, Variance
 from lowcount.stats.iso11929 import Confidence, characteristic_limits
 
 _CSV_COLUMNS = (
@@ -47,6 +47,8 @@ class Result(Displayed):
     """The uncertainty from each cause; they add in quadrature."""
     threshold_method: str
     """`gaussian` (ISO 11929's formula) or `few-counts` (raised to hold the false-alarm rate)."""
+    variance: Variance | None = field(default=None, kw_only=True, metadata=NOT_IN_JSON)
+    """ISO 11929's u~^2(y), from which the result of a longer count follows."""
 
     @classmethod
     def of(
@@ -80,6 +82,7 @@ class Result(Displayed):
             best_estimate_uncertainty=limits.best_estimate_uncertainty,
             budget={cause: part for cause, part in sorted(estimate.budget.items(), key=lambda item: -item[1]) if part},
             threshold_method="few-counts" if limits.few_counts else "gaussian",
+            variance=estimate.variance,
         )
 
     @classmethod

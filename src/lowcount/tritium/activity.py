@@ -115,7 +115,8 @@ def assay(
 
 def _converted(result: Result, unit: str, factor: float) -> Result:
     numbers: dict[str, Any] = {name: value * factor for name, value in vars(result).items() if isinstance(value, float)}
-    return replace(result, unit=unit, budget={cause: part * factor for cause, part in result.budget.items()}, **numbers)
+    budget = {cause: part * factor for cause, part in result.budget.items()}
+    return replace(result, unit=unit, budget=budget, variance=None, **numbers)
 
 
 def _survey_both(
