@@ -9,11 +9,12 @@ from datetime import datetime
 from lowcount.core.errors import BadValueError
 
 _KG = {"kg": 1.0, "g": 1e-3, "mg": 1e-6, "t": 1e3}
+_CM3 = {"l": 1e3, "ml": 1.0, "cm3": 1.0, "m3": 1e6, "ft3": 28316.846592, "gal": 3785.411784}
 _SECONDS = {"": 1.0, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
 
 def _quantity(text: str, units: Mapping[str, float], what: str, example: str) -> float:
-    match = re.fullmatch(r"\s*(\d*[.,]?\d+(?:e[+-]?\d{1,2})?)\s*([a-z]*)\s*", text.lower())
+    match = re.fullmatch(r"\s*(\d*[.,]?\d+(?:e[+-]?\d{1,2})?)\s*([a-z]*3?)\s*", text.lower())
     if not match or match[2] not in units:
         mend = f"Give a number and one of {', '.join(filter(None, units))}, such as {example}"
         raise BadValueError(f"'{text}' is not a {what}", mend)
@@ -32,6 +33,15 @@ def parse_mass_kg(text: str) -> float:
     (0.5, 0.5)
     """
     return _quantity(text, _KG, "mass", "0.5kg")
+
+
+def parse_volume_cm3(text: str) -> float:
+    """A volume with its unit. The gallon is the US one.
+
+    >>> parse_volume_cm3("200 L"), parse_volume_cm3("0,2 m³")
+    (200000.0, 200000.0)
+    """
+    return _quantity(text.replace("³", "3").replace("^3", "3"), _CM3, "volume", "200L")
 
 
 def parse_duration_s(text: str) -> float:
