@@ -1,0 +1,105 @@
+"""The verdict on one waste, and all that it rests on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
+from lowcount.core.jsonable import NOT_IN_JSON
+
+if TYPE_CHECKING:
+    from lowcount.gamma.waste.cases import Case
+
+CLEAR, NOT_CLEAR, UNDECIDED = "clear", "not clear", "undecided"
+
+
+@dataclass(frozen=True)
+class Share:
+    """One nuclide against its limit."""
+
+    nuclide: str
+    basis: str
+    """`measured`, `upper limit`, `inferred` (a given value) or `inferred from` its key nuclide."""
+    concentration: float
+    uncertainty: float | None
+    unit: str
+    limit: float | None
+    fraction: float | None
+    in_sum: bool
+    """False for a nuclide that is judged by itself, belongs to another sum or has no limit."""
+
+
+@dataclass(frozen=True, repr=False)
+class WasteVerdict(Displayed):
+    """Whether a waste may be cleared, or which class it is in."""
+
+    source: str
+    rule: str
+    verdict: str
+    """`clear`, `not clear` or `undecided`; or `class A`, `class B`, `class C` or `above class C`."""
+    sum_of_fractions: float
+    """Of the `shares` that are in the sum, with non-detections at their upper limits."""
+    uncertainty: float
+    lower: float
+    upper: float
+    """One-sided bounds on the true sum, which decide. The upper one also holds the `allowances`."""
+    settled: bool
+    """False if the uncertainty leaves room for another verdict."""
+    shares: tuple[Share, ...]
+    allowances: Mapping[str, float]
+    """For nuclides that were screened for but not found, and for unexplained peaks."""
+    covers: tuple[str, ...]
+    not_covered: tuple[str, ...]
+    notes: tuple[str, ...]
+    flags: tuple[str, ...]
+    case: Case = field(metadata=NOT_IN_JSON, compare=False)
+
+    @property
+    def headline(self) -> str:
+        """The verdict and its sum in one line."""
+        value = rounded(self.sum_of_fractions, self.uncertainty)
+        if self.uncertainty:
+            value = with_uncertainty(self.sum_of_fractions, self.uncertainty)
+        if self.upper == self.lower:
+            return f"{self.rule}: {self.verdict}. Sum of fractions {value}."
+        low, high = (rounded(bound, self.uncertainty) for bound in (self.lower, self.upper))
+        bounds = f"between {low} and {high}" if self.lower else f"at most {high}"
+        bounds = bounds if self.upper < math.inf else "with no upper bound"
+        return f"{self.rule}: {self.verdict}. Sum of fractions {value}, {bounds}."
+
+    def columns(self) -> dict[str, float | str | None]:
+        """The cells of a spreadsheet's row."""
+        return {
+            "waste_rule": self.rule,
+            "waste_verdict": self.verdict,
+            "sum_of_fractions": self.sum_of_fractions,
+            "sum_of_fractions_uncertainty": self.uncertainty,
+            "sum_of_fractions_upper": self.upper,
+            "waste_covers": " ".join(self.covers),
+            "waste_flags": " ".join(self.flags),
+        }
+
+    def tables(self) -> Sequence[Table]:
+        rows = [
+            (
+                *(share.nuclide, share.basis, _concentration(share), rounded(share.limit), share.unit),
+                rounded(share.fraction) + ("" if share.in_sum or share.fraction is None else " (not in this sum)"),
+            )
+            for share in self.shares
+        ]
+        rows += [(name, "allowance", "", "", "", f"< {rounded(part)}") for name, part in self.allowances.items()]
+        covers = f"Covers {', '.join(self.covers) or 'no nuclide'}, and no other nuclide."
+        omits = f" In particular, it says nothing of {', '.join(self.not_covered)}." if self.not_covered else ""
+        notes = [covers + omits, *self.notes, *(f"! {flag}" for flag in self.flags)]
+        return [Table(self.headline, ("Nuclide", "Basis", "Concentration", "Limit", "Unit", "Fraction"), rows, notes)]
+
+
+def _concentration(share: Share) -> str:
+    if share.uncertainty is None:
+        return f"< {rounded(share.concentration)}"
+    return (
+        with_uncertainty(share.concentration, share.uncertainty) if share.uncertainty else f"{share.concentration:.4g}"
+    )
