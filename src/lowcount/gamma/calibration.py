@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from pathlib import PureWindowsPath
 from typing import Any, Self
 
 import numpy as np
@@ -165,6 +166,8 @@ class Calibration(Displayed, Stored):
         notes = [f"! {flag}" for flag in self.flags]
         if self.shape:
             notes.insert(0, "{} channels span {:.1f} to {:.1f} keV.".format(self.shape.channels, *summary["range_kev"]))
+        several = len({point.source for point in self.points}) > 1
+        header = ("Nuclide", "keV", "Efficiency %", "Summing", "Residual %", *["Standard"] * several, "")
         lines = [
             (
                 point.nuclide,
@@ -172,13 +175,14 @@ class Calibration(Displayed, Stored):
                 rounded(100 * point.efficiency),
                 f"{point.summing_factor:.3f}",
                 f"{100 * point.residual:+.1f} +/- {100 * point.relative_uncertainty:.1f}",
+                *[PureWindowsPath(point.source).name] * several,
                 "disagrees" * point.disagrees,
             )
             for point in self.points
         ]
         tuned = [(part.name, f"{part.stated:g}", with_uncertainty(part.value, part.uncertainty)) for part in self.tuned]
         tables = [
-            Table("Lines of the standards", ("Nuclide", "keV", "Efficiency %", "Summing", "Residual %", ""), lines),
+            Table("Lines of the standards", header, lines),
             Table("Tuned dimensions", ("Key", "Stated", "Tuned"), tuned),
             Table("Calibration", ("keV", "Peak efficiency %", "FWHM keV"), curve, notes),
         ]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 DRAWN_SPECTRA = 4
 """An assay keeps the views of this many spectra, so that neither its memory nor its report grows with a batch."""
 BLANK, OTHER = "Blank", "Other peaks"
+_KEPT_LINES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +28,8 @@ class Share:
     peaks: Floats
     continuum: Floats | None = None
     """As the response or the blank predicts it; None where neither does."""
-    main_kev: float | None = None
-    """The line that tells most about a nuclide."""
+    lines_kev: tuple[float, ...] = ()
+    """A nuclide's best lines, the main one first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class SpectrumView:
     residual: Floats
     """The counts less the fit; zero where the fit ignores a pulser's peak."""
     variance: Floats
+    has_pulser: bool
     shares: tuple[Share, ...]
 
     @property
@@ -72,7 +74,7 @@ def view_of(report: Report) -> SpectrumView:
             name,
             peaks(name),
             None if own is None else own[:, sources.index(name)].copy(),
-            float(linear.energy_kev[fitted.main_row(name)]),
+            tuple(linear.energy_kev[[fitted.main_row(name), *fitted.rows_of(name)[:_KEPT_LINES]]].tolist()),
         )
         for name in names
     ]
@@ -88,5 +90,6 @@ def view_of(report: Report) -> SpectrumView:
         continuum=fitted.updated.continuum,
         residual=fitted.residual,
         variance=fitted.variance,
+        has_pulser=bool(np.any(model.ignored)),
         shares=(*shares, Share(OTHER, peaks(OTHER))),
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from plotly.utils import image_array_to_data_uri
@@ -18,7 +20,7 @@ from lowcount.tritium.views import Examples, TritiumView
 _MOST_PIXELS, _GREYS, _DARKEST_SIGMAS = 2_500_000, 8, 300.0
 _MOST_RINGS, _STAMPS = 2000, 20
 _DETAIL_PX = (80, 280)
-_PLOT_WIDTH_PX = 700
+_PLOT_WIDTH_PX = 780
 
 
 def frame_plots(view: TritiumView) -> list[Part]:
@@ -33,7 +35,7 @@ def frame_plots(view: TritiumView) -> list[Part]:
         caption = (
             f"{reading.source}, HDU {reading.hdu}: {len(reading.clusters)} clusters, {len(counted)} of them counted."
         )
-        plots.append(_picture(image, reading, rings, (0, 0), 5, caption))
+        plots.append(_picture(image, reading, rings, (0, 0), 4, caption))
         if number == 0:
             middle = rings[:, len(counted) // 2] if len(counted) else np.array(image.shape) // 2
             top, left = np.maximum(
@@ -41,12 +43,12 @@ def frame_plots(view: TritiumView) -> list[Part]:
             )
             caption = (
                 f"A part of HDU {reading.hdu}. Pixels above {THRESHOLD_SIGMAS:g} times the noise are dark, masked ones "
-                "are pale grey, and counted clusters are ringed. Drag to zoom, and double-click to go back."
+                "are pale grey, and counted clusters are ringed."
             )
             detail = _picture(
                 image[top:, left:][: _DETAIL_PX[0], : _DETAIL_PX[1]], reading, rings, (top, left), 20, caption
             )
-    return [detail, *plots]
+    return [replace(detail, hint="Drag in any picture to zoom, and double-click to go back."), *plots]
 
 
 def _picture(
@@ -63,7 +65,7 @@ def _picture(
     inside = (rings + np.array(reading.corner)[:, None]).T
     rows, columns = inside[((inside >= start) & (inside < start + size)).all(axis=1)][:_MOST_RINGS].T
 
-    drawn = figure("column", "row", 62 + int(np.clip(_PLOT_WIDTH_PX * size[0] / size[1], 90, 480)))
+    drawn = figure("column", "row", 50 + int(np.clip(_PLOT_WIDTH_PX * size[0] / size[1], 90, 480)))
     y0, x0 = start + (step - 1) / 2
     source = _png(np.where(np.isnan(pooled), 225, grey))
     drawn.add_image(source=source, x0=x0, y0=y0, dx=step, dy=step, hoverinfo="skip")
@@ -73,9 +75,10 @@ def _picture(
     drawn.update_layout(
         xaxis={"range": [start[1] - 0.5, start[1] + size[1] - 0.5], **frame},
         yaxis={"range": [start[0] - 0.5, start[0] + size[0] - 0.5], **frame},
-        margin={"t": 10, "b": 45},
+        margin={"t": 5, "b": 45},
         modebar_orientation="h",
         showlegend=False,
+        font_size=11,
     )
     return Plot(drawn, caption)
 
@@ -91,7 +94,7 @@ def galleries(examples: Examples) -> list[Gallery]:
         pictures = []
         for index, stamp in zip(chosen, examples.clusters[chosen].stamps, strict=True):
             score = f"score {examples.score[index]:.2f}" if examples.score[index] >= 0 else "not scored"
-            shade = 255 * (1 - np.sqrt(np.nan_to_num(stamp / np.nanmax(stamp)).clip(0)))
+            shade = 255 * (1 - np.nan_to_num(stamp / np.nanmax(stamp)).clip(0) ** 0.75)
             pictures.append((_png(shade[::-1]), f"{kev[index]:.1f} keV\n{score}"))
         return Gallery(title, pictures)
 

@@ -12,6 +12,7 @@ from typing import Literal
 from lowcount.core.display import Table, duration, rounded, with_uncertainty
 from lowcount.gamma import overview
 from lowcount.gamma.results import Assayed, GammaAssay, GammaResult, SpectrumSummary, unexplained_table
+from lowcount.gamma.waste.verdicts import CLEAR, NOT_CLEAR, UNDECIDED
 from lowcount.report import sections, spectra
 from lowcount.report.page import Callout, Page, Part, Plot, Section
 from lowcount.stats import Confidence
@@ -21,7 +22,12 @@ _LISTED_PEAKS, _LINES_EACH, _LISTED_FLAGS = 40, 6, 100
 _LIST_BYTES, _CHAPTER_BYTES = 300_000, 650_000
 """With Plotly's script, a report then stays under 6 MB."""
 _METHODS = {"spectrum": "spectrum (peaks and continua)", "peak": "peak (peaks on a free continuum)"}
-_TONES: dict[str, Literal["good", "doubt", "bad"]] = {"clear": "good", "undecided": "doubt", "not clear": "bad"}
+_TONES: dict[str, Literal["good", "doubt", "bad"]] = {
+    CLEAR: "good",
+    UNDECIDED: "doubt",
+    NOT_CLEAR: "bad",
+    "above class C": "bad",
+}
 
 
 def page(answer: GammaAssay) -> Page:
@@ -44,7 +50,9 @@ def _name(summary: SpectrumSummary) -> str:
 
 def _sample(sample: Assayed, confidence: Confidence) -> list[Section]:
     summary, results, verdict = sample.summary, sample.results, sample.verdict
-    answer: list[Part] = [Callout(verdict.headline, _TONES.get(verdict.verdict, "plain"))] if verdict else []
+    answer: list[Part] = []
+    if verdict:
+        answer += [Callout(verdict.headline, _TONES.get(verdict.verdict, "plain")), verdict.tables()[0].notes[0]]
     if not results:
         answer.append(Callout("No nuclide was identified. Name nuclides with --nuclides to get their limits."))
     elif results[0].unit == "counts":
@@ -54,15 +62,14 @@ def _sample(sample: Assayed, confidence: Confidence) -> list[Section]:
     figures: list[Part] = []
     if summary.view:
         detected_first = sorted(results, key=lambda result: not result.detected)
-        captions = {str(result.nuclide): result.reported.replace("+/-", "±") for result in detected_first}
         figures = [spectra.spectrum_plot(summary.view, summary.unexplained_peaks)]
-        figures += spectra.line_plots(summary.view, captions)
+        figures += spectra.line_plots(summary.view, [str(result.nuclide) for result in detected_first])
     peaks = unexplained_table(summary, _LISTED_PEAKS)
     peaks = replace(peaks, notes=[*peaks.notes, "They add to no result." if peaks.rows else "None was found."])
     return [
         Section("", answer, "answer"),
         *([Section("Waste verdict", verdict.tables())] if verdict else []),
-        Section("Spectrum", [*figures, peaks, _lines(results)]),
+        Section("Spectrum", [*figures, peaks, _lines(results), _by_peaks(results)]),
         sections.budget_section(results),
         sections.flag_section(sample.flags),
     ]
@@ -74,9 +81,9 @@ def _facts(sample: Assayed) -> Table:
 
     summary, in_counts = sample.summary, any(result.unit == "counts" for result in sample.results)
     dead = f", dead time {1 - summary.live_s / summary.real_s:.1%}" if summary.live_s and summary.real_s else ""
-    drift = "" if summary.gain_drift is None else f", gain {summary.gain_drift:+.2%} from the calibration"
+    drift = "" if summary.gain_drift is None else f", gain {summary.gain_drift:+z.2%} from the calibration"
     amount = (("{:g} kg", summary.mass_kg), ("{:g} g/cm3", summary.density_g_cm3))
-    fit = "{:.0f} to {:.0f} keV".format(*summary.range_kev) + f", reduced chi-square {summary.reduced_chi_square:.2f}"
+    fit = f"reduced chi-square {summary.reduced_chi_square:.2f}"
     facts = {
         "Activities hold at": None if in_counts else when(summary.reference_time) or "the start of the count",
         "Count": ", ".join(filter(None, [when(summary.start), f"live time {duration(summary.live_s)}{dead}"])),
@@ -105,6 +112,16 @@ def _lines(results: Sequence[GammaResult]) -> Table:
     return Table("Lines", header, rows, [note] * bool(rows))
 
 
+def _by_peaks(results: Sequence[GammaResult]) -> Table:
+    rows = [
+        (str(result.nuclide), result.reported, rounded(result.value_by_peaks, result.uncertainty), f"{saved:.1f} times")
+        for result in results
+        if result.detected and (saved := result.time_saved or 1.0) > 1.05
+    ]
+    header = ("Nuclide", "Result", "By peaks alone", "Peaks would need a count longer by")
+    return Table("What the continuum added", header, rows)
+
+
 def _batch(answer: GammaAssay, samples: Sequence[Assayed]) -> list[Section]:
     summary: list[Part] = []
     for verdict, count in Counter(verdict.verdict for verdict in answer.waste).most_common():
@@ -125,7 +142,7 @@ def _listed(samples: Sequence[Assayed]) -> Table:
 
     def urgency(index: int) -> tuple[bool, int]:
         sample = samples[index]
-        passes = sample.verdict is None or sample.verdict.verdict in ("clear", "A")
+        passes = sample.verdict is None or sample.verdict.verdict in (CLEAR, "class A")
         return passes, -len(sample.flags) - len(sample.summary.unexplained_peaks)
 
     chosen, size = [], 0

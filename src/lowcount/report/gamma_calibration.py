@@ -33,7 +33,7 @@ def page(calibration: Calibration) -> Page:
         *shape,
         sections.flag_section(calibration.flags),
     ]
-    subject = next(iter(calibration.provenance.get("inputs", ())), "From a set-up in memory")
+    subject = f"For a {calibration.sample.shape} sample" if calibration.sample else "For the geometry of its standards"
     return sections.document("Gamma calibration", subject, parts, calibration.provenance)
 
 
@@ -60,9 +60,9 @@ def _facts(calibration: Calibration) -> Table:
 
 def _efficiency_plot(calibration: Calibration) -> Plot:
     points, shape = calibration.points, calibration.shape
-    lowest = min([40.0, *(0.9 * point.energy_kev for point in points)])
+    lowest = min([50.0, *(0.9 * point.energy_kev for point in points)])
     kev = np.geomspace(lowest, min(shape.edges_kev[-1] if shape else 3000.0, GRID_KEV[-1]), 200)
-    drawn = figure("", "peak efficiency (%)", 560, rows=2, shared_xaxes=True, row_heights=[2, 1], vertical_spacing=0.04)
+    drawn = figure("", "peak efficiency (%)", 480, rows=2, shared_xaxes=True, row_heights=[2, 1], vertical_spacing=0.04)
     own = calibration.placements[0]
     spread, peak = Templates(own.response, own.covariance).relative_uncertainty(kev), 100 * own.response.peak_at(kev)
     band = {"x": np.append(kev, kev[::-1]), "fill": "toself", "fillcolor": translucent(GREY, 0.2), "mode": "none"}
@@ -85,10 +85,18 @@ def _efficiency_plot(calibration: Calibration) -> Plot:
         for row, (height, bar) in enumerate(((efficiency, efficiency * relative), (residual, 100 * relative)), 1):
             bars = {"array": bar, "thickness": 1, "width": 0}
             drawn.add_scatter(y=height, error_y=bars, showlegend=row == 1, **marks, row=row, col=1)
+    misses = [abs(point.residual) + point.relative_uncertainty for point in points]
+    reach = 120 * max([2 * float(np.median(spread)), *misses])
     drawn.update_xaxes(log_axis(20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000))
     drawn.update_layout(
         yaxis=log_axis(*(digit * 10.0**power for power in range(-4, 2) for digit in (1, 2, 5))),
-        yaxis2={"title": "residual (%)", "zeroline": True, "zerolinecolor": INK, "zerolinewidth": 1},
+        yaxis2={
+            "title": "residual (%)",
+            "range": [-reach, reach],
+            "zeroline": True,
+            "zerolinecolor": INK,
+            "zerolinewidth": 1,
+        },
         xaxis2_title="energy (keV)",
         legend_tracegroupgap=0,
     )

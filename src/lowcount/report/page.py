@@ -17,7 +17,9 @@ from lowcount.core.files import PathLike, write_text
 from lowcount.core.provenance import versions
 from lowcount.report.style import Figure
 
-_PRINTED_CHARACTERS = 90
+_PRINTED_CHARACTERS = 100
+_SHORT = 22
+"""A cell of up to this many characters stays on one line."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Plot:
 
     figure: Figure
     caption: str = ""
+    hint: str = ""
+    """How to use it, which is left off paper."""
 
     @cached_property
     def json(self) -> str:
@@ -92,7 +96,7 @@ class Page:
         environment.filters["typeset"] = lambda text: str(text).replace(" +/- ", "\u00a0±\u00a0")
         has_plots = any(isinstance(part, Plot) for section in self.sections for part in section.parts)
         return environment.get_template("page.html").render(
-            page=self, plotly_js=get_plotlyjs() if has_plots else "", version=versions()["lowcount"]
+            page=self, short_cell=_SHORT, plotly_js=get_plotlyjs() if has_plots else "", version=versions()["lowcount"]
         )
 
     def write(self, path: PathLike) -> None:
@@ -102,5 +106,8 @@ class Page:
 
 def _is_crowded(table: Table) -> bool:
     """Whether the table fits on paper only if words are broken."""
-    words = ([max(map(len, str(cell).split()), default=0) for cell in row] for row in table.rows)
-    return sum(max(column) + 3 for column in zip_longest(*words, fillvalue=0)) > _PRINTED_CHARACTERS
+    cells = ([str(cell) for cell in row] for row in table.rows)
+    unbroken = (
+        [len(cell) if len(cell) <= _SHORT else max(map(len, cell.split()), default=0) for cell in row] for row in cells
+    )
+    return sum(max(column) + 2 for column in zip_longest(*unbroken, fillvalue=0)) > _PRINTED_CHARACTERS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -36,6 +37,7 @@ _MEANINGS = {
     "pile-up": "pairs of events that pass for one",
     "other line": "a line that was taken off the excess",
 }
+_FLAGS_BESIDE_ANSWER = 3
 _BUDGET_COLUMNS, _EXPLAINED_COLUMNS = 8, 4
 _LISTED_FAILURES, _LISTED_INPUTS, _LISTED_SETTINGS, _LONGEST_SETTING = 100, 24, 60, 300
 
@@ -64,13 +66,22 @@ def answer_table(results: Sequence[Result], confidence: Confidence) -> Table:
         f"(k = {confidence.coverage_factor:.3g}). The limits follow ISO 11929, with a chance of "
         f"{100 * confidence.alpha:g} % for a false detection and of {100 * confidence.beta:g} % for a miss."
     )
-    return Table("", header, rows, [note] * bool(rows))
+    return Table("", header, [list(map(_grouped, row)) for row in rows], [note] * bool(rows))
+
+
+def _grouped(text: str) -> str:
+    """Long numbers with their digits in threes.
+
+    >>> _grouped("68600000 to 20000 or 0.0000012").replace("\\u202f", "_")
+    '68_600_000 to 20000 or 0.0000012'
+    """
+    return re.sub(r"(?<![.\d])\d{6,}", lambda digits: f"{int(digits[0]):,}".replace(",", "\u202f"), text)
 
 
 def _finding(result: Result) -> str:
     if result.detected:
         return "detected"
-    return "see the flags" if result.decision_threshold is None else "not detected"
+    return "not detected" if result.decision_threshold is not None else "limit only" * result.measurable
 
 
 def budget_section(results: Sequence[Result]) -> Section:
@@ -112,8 +123,9 @@ def _budget_table(results: Sequence[Result], explained: bool) -> Table:
 
 def flag_notice(flags: Sequence[str]) -> list[Part]:
     """What stands beside the answer, so that no flag is missed."""
-    count = "There is 1 flag. Read it" if len(flags) == 1 else f"There are {len(flags)} flags. Read them"
-    return [Callout(f"{count} before signing.", "doubt")] if flags else []
+    if len(flags) > _FLAGS_BESIDE_ANSWER:
+        return [Callout(f"There are {len(flags)} flags, below the figures. Read them before signing.", "doubt")]
+    return [Callout(flag, "doubt") for flag in flags]
 
 
 def flag_section(flags: Sequence[str]) -> Section:

@@ -19,8 +19,8 @@ from lowcount.tritium.views import TritiumView
 
 _MOST_POINTS = 2500
 _STAMPS = (
-    "A stamp is the 10 x 10 pixels around a cluster, scaled to its brightest one. The score runs from 0 for background "
-    "to 1 for tritium. Clusters that are too narrow, too wide or too faint are not scored."
+    "A stamp is the 10 x 10 pixels around a cluster, scaled to its brightest one. The higher its score, the more it "
+    "is like tritium. Clusters that are too narrow, too wide or too faint are not scored."
 )
 
 

@@ -71,10 +71,16 @@ def _width_plot(calibration: Calibration) -> Plot:
 def _source_plot(histogram: SourceHistogram) -> Plot:
     energies, widths = histogram.counts.shape
     kev = MAX_CANDIDATE_KEV * np.linspace(0, 1, energies + 1) ** 2
-    density = np.where(histogram.counts > 0, histogram.counts / np.diff(kev)[:, None], np.nan).T
+    counts = np.where(histogram.counts > 0, histogram.counts, np.nan).T
     drawn = figure("energy (keV)", "smaller r.m.s. width (px)", 340)
     px = np.linspace(0, MAX_COMPACT_RMS_PX, widths + 1)
-    drawn.add_heatmap(x=kev, y=px, z=density.astype(np.float32), colorbar={"title": "per keV", "thickness": 12})
+    drawn.add_heatmap(
+        x=kev,
+        y=px,
+        z=counts.astype(np.float32),
+        colorscale="Cividis_r",
+        colorbar={"title": "clusters", "thickness": 12},
+    )
     drawn.update_layout(yaxis_range=[0, 1.5], margin_t=15)
     return Plot(
         drawn, f"The {histogram.counts.sum():.0f} clusters of the source, at a noise of {histogram.noise_e:.3g} e-."
