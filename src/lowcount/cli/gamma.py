@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lowcount.cli import gamma_assay, gamma_models, gamma_simulation, options
+from lowcount.cli import gamma_assay, gamma_check, gamma_models, gamma_planning, gamma_simulation, options
 from lowcount.cli.gamma_options import LiveTime, RealTime, Record, SetupFile, StartTime
 from lowcount.cli.output import Outputs, show, working
 
@@ -52,11 +52,12 @@ def calibrate(
     outputs = Outputs.checked([setup, output], report=report)
     with working("Calibrating", workers, scheduler) as (executor, advance):
         calibration = gamma.calibrate(setup, output, seed=seed, executor=executor, progress=advance)
-    outputs.write(calibration)
-    show(calibration, as_json)
+    outputs.deliver(calibration, as_json)
 
 
 app.command()(gamma_assay.assay)
+app.command()(gamma_planning.plan)
+app.command()(gamma_check.check)
 app.command()(gamma_simulation.efficiency)
 app.command()(gamma_simulation.simulate)
 app.command()(gamma_models.train)

@@ -1,18 +1,19 @@
 """The `lowcount gamma assay` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from lowcount.cli import options
-from lowcount.cli.gamma_options import LiveTime, RealTime, Record, StartTime
-from lowcount.cli.output import Outputs, finish_batch, show, working
+from lowcount.cli import gamma_planning, options
+from lowcount.cli import watch as watching
+from lowcount.cli.gamma_options import EnergyScale, LiveTime, RealTime, Record, StartTime
+from lowcount.cli.output import Outputs, working
 
 
 def assay(
     spectra: Annotated[
-        list[Path] | None, typer.Argument(metavar="SPECTRUM...", help="Spectrum files, or folders of them.")
+        list[Path] | None, typer.Argument(metavar="SPECTRUM", help="Spectrum files, or folders of them.")
     ] = None,
     calibration: Annotated[Path | None, typer.Option(help="From 'gamma calibrate'. Without it: net counts.")] = None,
     background: Annotated[
@@ -32,15 +33,26 @@ def assay(
         str | None, typer.Option(metavar="spectrum|peak|compton-net", help="[default: spectrum, where possible]")
     ] = None,
     model: Annotated[Path | None, typer.Option(help="A file from 'gamma train', for compton-net.")] = None,
+    waste: gamma_planning.Waste = None,
+    waste_limits: gamma_planning.WasteLimits = None,
+    hard_to_measure: gamma_planning.HardToMeasure = None,
+    waste_volume: gamma_planning.WasteVolume = None,
+    activated_metal: gamma_planning.ActivatedMetal = False,
     live_time: LiveTime = None,
     real_time: RealTime = None,
     start_time: StartTime = None,
     record: Record = None,
-    energy_scale: Annotated[str | None, typer.Option(help="keV at channel 0 and per channel, such as 0,0.5.")] = None,
+    energy_scale: EnergyScale = None,
     background_live_time: Annotated[str | None, typer.Option(metavar="S", help="Where the blank lacks it.")] = None,
     alpha: options.Alpha = 0.05,
     beta: options.Beta = 0.05,
     coverage_factor: options.CoverageFactor = options.COVERAGE_95,
+    watch: watching.Watch = False,
+    precision_percent: watching.Precision = None,
+    detection_limit: watching.DetectionLimit = None,
+    level: watching.Level = None,
+    interval: watching.Interval = None,
+    idle_timeout: watching.IdleTimeout = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     csv: options.Csv = None,
@@ -49,35 +61,37 @@ def assay(
 ) -> None:
     """The activity of each nuclide, with its uncertainty and limits."""
     from lowcount import gamma, stats
-    from lowcount.core.units import parse_numbers
 
     if background and no_background:
         raise typer.BadParameter("give --background or --no-background, not both")
     outputs = Outputs.checked([*(spectra or ()), calibration, background, sample, sheet, model], csv, report)
+    follow = watching.follower(watch, precision_percent, detection_limit, level, interval, idle_timeout)
+    if follow and (sheet or scheduler):
+        raise typer.BadParameter("--watch follows one count on this machine, so it takes no --sheet or --scheduler")
+    settings: dict[str, Any] = {
+        "calibration": calibration,
+        "background": False if no_background else background,
+        "sample": sample,
+        "nuclides": nuclides,
+        "mass": mass,
+        "mass_uncertainty_percent": mass_uncertainty_percent,
+        "reference_time": reference_time,
+        "separated": separated,
+        "method": method,
+        "model": model,
+        "waste": gamma_planning.waste_rules(waste, waste_limits, hard_to_measure, waste_volume, activated_metal),
+        "live_s": options.seconds(live_time),
+        "real_s": options.seconds(real_time),
+        "start": start_time,
+        "record": record,
+        "energy_coefficients": options.numbers(energy_scale),
+        "background_live_s": options.seconds(background_live_time),
+        "confidence": stats.Confidence(alpha, beta, coverage_factor),
+    }
+    if follow:
+        look = follow.spectrum(spectra, settings, workers)
+        outputs.deliver(look.assay, as_json, look)
+        return
     with working("Assaying", workers, scheduler) as (executor, advance):
-        answer = gamma.assay(
-            spectra or (),
-            calibration,
-            background=False if no_background else background,
-            sample=sample,
-            sheet=sheet,
-            nuclides=nuclides,
-            mass=mass,
-            mass_uncertainty_percent=mass_uncertainty_percent,
-            reference_time=reference_time,
-            separated=separated,
-            method=method,
-            model=model,
-            live_s=options.seconds(live_time),
-            real_s=options.seconds(real_time),
-            start=start_time,
-            record=record,
-            energy_coefficients=parse_numbers(energy_scale) if energy_scale else None,
-            background_live_s=options.seconds(background_live_time),
-            confidence=stats.Confidence(alpha, beta, coverage_factor),
-            executor=executor,
-            progress=advance,
-        )
-    outputs.write(answer)
-    show(answer, as_json)
-    finish_batch(answer)
+        answer = gamma.assay(spectra or (), sheet=sheet, **settings, executor=executor, progress=advance)
+    outputs.deliver(answer, as_json)

@@ -22,9 +22,8 @@ def efficiency(
 ) -> None:
     """Simulated efficiencies of a set-up, with coincidence summing for nuclides."""
     from lowcount import gamma
-    from lowcount.core.units import parse_numbers
 
-    energies_kev = parse_numbers(energies) if energies else None
+    energies_kev = options.numbers(energies)
     with working("Simulating", workers, scheduler) as (executor, advance):
         answer = gamma.efficiency(
             setup, energies_kev, nuclides, events=events, seed=seed, executor=executor, progress=advance

@@ -29,3 +29,10 @@ def seconds(text: str | None) -> float | None:
     from lowcount.core.units import parse_duration_s
 
     return None if text is None else parse_duration_s(text)
+
+
+def numbers(text: str | None) -> list[float] | None:
+    """The value of an option that is a list of numbers."""
+    from lowcount.core.units import parse_numbers
+
+    return parse_numbers(text) if text else None

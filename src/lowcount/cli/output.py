@@ -15,6 +15,8 @@ from lowcount.core.jsonable import plain
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from lowcount.stats.result import FailedFile
+
 _NAMED_FAILURES = 5
 
 
@@ -57,24 +59,27 @@ class Outputs:
             check_name(report)
         return cls(csv, report)
 
-    def write(self, answer: Any) -> None:
+    def deliver(self, answer: Any, as_json: bool, shown: Answer | None = None) -> None:
+        """Write the files, and print the answer or else `shown`. If some of many inputs failed, the status is 2."""
         if self.csv:
             answer.write_csv(self.csv)
         if self.report:
             from lowcount.report import write
 
             write(answer, self.report)
+        show(answer if shown is None else shown, as_json)
+        if hasattr(answer, "failed"):
+            _finish_batch(answer.provenance.settings.get("unused_columns"), answer.failed)
 
 
-def finish_batch(answer: Any) -> None:
-    """Name on stderr the sheet's columns that were not used, and the files that failed, which give exit status 2."""
-    if unused := answer.provenance.settings.get("unused_columns"):
-        print(f"Note: these columns of the sheet were not used: {', '.join(unused)}.", file=sys.stderr)
-    for failure in answer.failed[:_NAMED_FAILURES]:
+def _finish_batch(unused_columns: Sequence[str] | None, failed: Sequence[FailedFile]) -> None:
+    if unused_columns:
+        print(f"Note: these columns of the sheet were not used: {', '.join(unused_columns)}.", file=sys.stderr)
+    for failure in failed[:_NAMED_FAILURES]:
         print(f"Error: {failure.source}: {failure.message}", file=sys.stderr)
-    if len(answer.failed) > _NAMED_FAILURES:
-        print(f"Error: {len(answer.failed)} files failed in all. The results list them.", file=sys.stderr)
-    if answer.failed:
+    if len(failed) > _NAMED_FAILURES:
+        print(f"Error: {len(failed)} files failed in all.", file=sys.stderr)
+    if failed:
         sys.exit(2)
 
 

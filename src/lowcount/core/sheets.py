@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from pathlib import Path, PureWindowsPath
 
 from lowcount.core.errors import BadValueError, MissingValueError, UnreadableFileError
 from lowcount.core.files import PathLike, decode, read_bytes
@@ -26,7 +27,7 @@ _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _PLAIN = re.compile(r"[-+]?\d*([.,]?)\d*")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
 _BRACKETED = re.compile(r"(.*?) ?[(\[](.*)[)\]]:?")
-_UNIT_WORDS = {"%", "percent", "mg", "g", "kg", "t", "s", "min", "h", "nm", "um", "bq", "kbq", "mbq", "ci", "nci"}
+_UNIT_WORDS = {"%", "percent", "mg", "g", "kg", "t", "s", "min", "h", "nm", "um", "mm", "bq", "kbq", "mbq", "ci", "nci"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Row:
             raise self.error("it has more cells than the heading", "Put quotes round each cell that holds a comma")
         cell = self.cells.get(key, "")
         return "" if cell.lower() in _NOTHING else cell
+
+    def path(self, key: str, *, from_sheet: bool = True) -> Path:
+        """A cell that names a file, with either kind of slash. It is relative to the sheet's folder."""
+        written = Path(PureWindowsPath(self.cells.get(key, "").strip('"').replace("\0", "")).as_posix())
+        return Path(self.sheet.path).parent / written if from_sheet else written
 
     def number(self, key: str) -> float | None:
         """A cell that holds only a number, or None if it is empty."""

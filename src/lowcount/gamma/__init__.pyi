@@ -2,12 +2,17 @@ from .assaying import assay as assay
 from .calibrating.procedure import calibrate as calibrate
 from .calibration import Calibration as Calibration
 from .compton_net.training.procedure import train as train
+from .control.answer import Check as Check
+from .control.procedure import check as check
 from .efficiencies import efficiency as efficiency
 from .formats import read as read
 from .formats import read_records as read_records
 from .formats import write as write
+from .planning import plan as plan
 from .results import GammaAssay as GammaAssay
 from .results import GammaResult as GammaResult
 from .setups import Setup as Setup
 from .simulation import simulate as simulate
 from .spectrum import Spectrum as Spectrum
+from .waste.judging import WasteRules as WasteRules
+from .waste.judging import waste_verdict as waste_verdict

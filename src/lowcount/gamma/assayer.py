@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,11 @@ from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.reporting import Report, Request
 from lowcount.gamma.response.templates import Templates
 from lowcount.gamma.spectrum import Spectrum
+from lowcount.gamma.waste.judging import WasteRules
 from lowcount.transport.setups import Sample
+
+if TYPE_CHECKING:
+    from lowcount.gamma.compton_net.method import Network
 
 
 class Fill(NamedTuple):
@@ -25,7 +29,7 @@ class Fill(NamedTuple):
 
     sample: Sample | None
     templates: Templates
-    network: Any = None
+    network: Network | None = None
     """For the method `compton-net`."""
 
 
@@ -36,29 +40,23 @@ class Assayer:
     calibration: Calibration | None
     method: str
     blank: Spectrum | None
+    waste: WasteRules | None = None
 
     def report(self, spectrum: Spectrum, fill: Fill, request: Request, own_blank: Spectrum | None = None) -> Report:
         """Fit a spectrum. `own_blank` takes the place of the run's."""
         calibration, blank = self.calibration, own_blank or self.blank
+        if self.waste:
+            self.waste.check(request, calibration, fill.sample)
         spectrum.require_live_s()
         spectrum.require_counts()
         if blank is not None and np.array_equal(blank.counts, spectrum.counts):
             raise MismatchError("it is its own blank", "Give another blank, or --no-background", spectrum.source)
         shape, lowest_kev = (calibration.shape, calibration.lowest_kev) if calibration else (None, LOWEST_KEV)
-        wanted = request.nuclides or ()
+        wanted = self.waste.to_fit(request.nuclides) if self.waste else request.nuclides or ()
         found = survey(spectrum, fill.templates, shape, wanted, lowest_kev=lowest_kev)
         radon = calibration.radon_variation if calibration else RADON_VARIATION
         near = shape or (None if blank is None or blank.energy_coefficients else found.fitted.posterior)
         subtracted = fitted_blank(blank, near, lowest_kev, radon) if blank else None
         analysis = analyse(found, wanted, subtracted)
         whole = with_continua(analysis.fitted) if self.method == "spectrum" else None
-        source = blank.source if blank else None
-        return Report(
-            analysis,
-            whole,
-            request,
-            calibration,
-            fill.sample,
-            source,
-            **({"network": fill.network} if fill.network else {}),
-        )
+        return Report(analysis, whole, request, calibration, fill.sample, blank.source if blank else None, fill.network)

@@ -22,6 +22,7 @@ from lowcount.gamma.members import members_of
 from lowcount.gamma.requests import chosen_method, counted_sample, request_of
 from lowcount.gamma.results import GammaAssay
 from lowcount.gamma.sample_sheets import SampleSheet
+from lowcount.gamma.waste.judging import WasteRules, as_rules
 from lowcount.nuclear import table_version
 from lowcount.stats import Confidence
 
@@ -43,6 +44,7 @@ def assay(
     separated: str | Iterable[str] | None = None,
     method: str | None = None,
     model: Model | PathLike | None = None,
+    waste: WasteRules | PathLike | None = None,
     live_s: float | None = None,
     real_s: float | None = None,
     start: datetime | str | None = None,
@@ -73,11 +75,14 @@ def assay(
         method: `spectrum` fits peaks and continua, and is the default where the calibration has a detector.
             `peak` fits peaks on a free continuum. `compton-net` runs a network.
         model: A network from `train`. It implies `compton-net`.
+        waste: `iaea`, `nrc`, a CSV file of clearance levels, or `WasteRules`. Each spectrum then gets a verdict, which
+            needs its mass.
         live_s, real_s, start, record, energy_coefficients, background_live_s: What the files lack or have wrong.
         executor: From `lowcount.cluster` or `lowcount.threads`. By default, all local cores are used.
     """
     stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
     method = chosen_method(method, stored, model is not None)
+    rules = as_rules(waste)
     rows = None if sheet is None else SampleSheet.load(sheet)
     confidence = confidence or Confidence()
     request = request_of(nuclides, mass, mass_uncertainty_percent, reference_time, separated, confidence, bool(rows))
@@ -88,20 +93,23 @@ def assay(
     blank = own if background is None or background is False else given_blank(background, background_live_s)
     members = members_of(as_list(spectra), blank, rows, described)
 
-    assayer = Assayer(stored, method, None if background is False else blank)
+    assayer = Assayer(stored, method, None if background is False else blank, rules)
     fills = Fills(assayer, described, model, {member.details.density_g_cm3 for member in members}, executor)
     overrides = Overrides(live_s, real_s, start, record, energy_coefficients)
     assayed, failed = Batch(members, fills, request, overrides, background is None).run(executor, progress)
 
     settings = {"method": method, **asdict(request), **vars(overrides), "background_live_s": background_live_s}
     settings |= {"sample": sample, "subtract_blank": background is not False}
+    settings["waste"] = rules.settings if rules else None
     if rows:
         settings |= {"sheet": sheet, "unused_columns": rows.sheet.unused}
     files = [member.given for member in members if isinstance(member.given, str | os.PathLike)]
     inputs = [*(path for path in files if os.access(path, os.R_OK)), calibration, background, sample, sheet, model]
+    inputs += rules.files if rules else ()
     return GammaAssay(
         tuple(result for one in assayed for result in one.results),
         Provenance.of(inputs, settings, decay_data=table_version()),
         tuple(one.summary for one in assayed),
-        failed=tuple(failed),
+        waste=tuple(one.verdict for one in assayed if one.verdict),
+        failed=failed,
     )

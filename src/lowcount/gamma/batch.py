@@ -17,9 +17,11 @@ from lowcount.gamma.fills import Fills
 from lowcount.gamma.inputs import Overrides
 from lowcount.gamma.members import Member
 from lowcount.gamma.reporting import Request
-from lowcount.gamma.results import Assayed, FailedFile
+from lowcount.gamma.results import Assayed
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.views import DRAWN_SPECTRA, view_of
+from lowcount.stats.failures import failed_files
+from lowcount.stats.result import FailedFile
 
 SPECTRA_PER_PROCESS = 20
 """Fewer than this take less time than a process needs to start."""
@@ -58,7 +60,7 @@ class Batch:
     _outcomes: dict[int, Outcome] = field(default_factory=dict)
     _sources: set[str] = field(default_factory=set)
 
-    def run(self, executor: Executor | None, progress: Progress | None) -> tuple[list[Assayed], list[FailedFile]]:
+    def run(self, executor: Executor | None, progress: Progress | None) -> tuple[list[Assayed], tuple[FailedFile, ...]]:
         """Each member's results or its failure, in their order. If all fail, the first error is raised."""
         total = len(self.members)
         with interpreters(executor, total // SPECTRA_PER_PROCESS) as pool:
@@ -72,9 +74,7 @@ class Batch:
         errors = [
             (m.name, error) for m, error in zip(self.members, outcomes, strict=True) if isinstance(error, Exception)
         ]
-        if not assayed:
-            raise _first_of_many(*errors[0], total - 1)
-        return assayed, [_failed(name, error) for name, error in errors]
+        return assayed, failed_files(errors, bool(assayed))
 
     def _jobs(self, size: int) -> Iterator[_Job]:
         """Files are read as their turn comes. Those of one density go together, and share a response."""
@@ -114,14 +114,17 @@ class Batch:
 
 def _assay(job: _Job) -> dict[int, Outcome]:
     outcomes: dict[int, Outcome] = {}
+    assayer = job.assayer.content
     with one_blas_thread():
         for place, name, spectrum, own_blank, request in job.counts:
             try:
-                report = job.assayer.content.report(spectrum, job.fill.content, request, own_blank)
+                report = assayer.report(spectrum, job.fill.content, request, own_blank)
                 view = view_of(report) if place < DRAWN_SPECTRA else None
                 density = report.sample.substance.density_g_cm3 if report.sample and report.sample.substance else None
                 summary = replace(report.summary(), view=view, name=name, density_g_cm3=density)
-                outcomes[place] = Assayed(summary, report.results(), None)
+                outcomes[place] = Assayed(
+                    summary, report.results(), assayer.waste.judge(report) if assayer.waste else None
+                )
             except np.linalg.LinAlgError:
                 cause = "no model of a germanium spectrum fits it"
                 outcomes[place] = UnusableDataError(cause, "Check that it holds counts per channel", spectrum.source)
@@ -130,16 +133,3 @@ def _assay(job: _Job) -> dict[int, Outcome]:
             except Exception as error:
                 outcomes[place] = error
     return outcomes
-
-
-def _failed(name: str, error: Exception) -> FailedFile:
-    if not isinstance(error, InputError):
-        return FailedFile(name, f"lowcount failed on it ({error!r}). Assay it alone to see where.")
-    return FailedFile(name, str(error).removeprefix(f"{name}: "))
-
-
-def _first_of_many(name: str, error: Exception, others: int) -> Exception:
-    if not (others and isinstance(error, InputError)):
-        return error
-    mend = f"{error.mend.rstrip('.')}. Nor did any of the other {others} give a result".lstrip(". ")
-    return type(error)(error.cause, mend.replace("?.", "?"), error.source or name)

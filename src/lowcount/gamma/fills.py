@@ -63,7 +63,7 @@ class Fills:
             return Fill(sample, templates)
         from lowcount.gamma.compton_net.method import network_for  # it loads ONNX Runtime
 
-        return Fill(sample, templates, network_for(self.model, calibration, sample, templates))
+        return Fill(sample, templates, network_for(self.model, calibration, templates))
 
     @property
     def _own_density(self) -> float:

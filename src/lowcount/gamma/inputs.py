@@ -81,3 +81,10 @@ def _is_blank(path: Path, blank: Spectrum | None) -> bool:
         if blank is not None and path.stem == PureWindowsPath(blank.source).stem:
             return np.array_equal(read(path).counts, blank.counts)
     return False
+
+
+def name_of(given: SpectrumLike, otherwise: str = "spectrum") -> str:
+    """What a spectrum is called before it is read."""
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given)
+    return given.source if isinstance(given, Spectrum) else otherwise

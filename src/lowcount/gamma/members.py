@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePath, PureWindowsPath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from lowcount.core.errors import BadValueError, InputError, MissingValueError, UnreadableFileError
 from lowcount.core.sheets import Row
 from lowcount.gamma.formats import is_spectrum_file
-from lowcount.gamma.inputs import SpectrumLike, each_spectrum
+from lowcount.gamma.inputs import SpectrumLike, each_spectrum, name_of
 from lowcount.gamma.sample_sheets import Details, SampleSheet
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.transport.setups import Sample
@@ -36,36 +36,26 @@ def members_of(
     if sheet is None:
         spectra = each_spectrum(given, blank)
         return [
-            Member(_name(one, f"spectrum {n}" if len(spectra) > 1 else "spectrum"), one)
+            Member(name_of(one, f"spectrum {n}" if len(spectra) > 1 else "spectrum"), one)
             for n, one in enumerate(spectra, 1)
         ]
     if not all(isinstance(one, str | os.PathLike) for one in given):
         raise BadValueError("a sample sheet names files, and these spectra are arrays", "Give files, or no sheet")
     home, rows = Path(sheet.sheet.path).parent, sheet.sheet.rows
-    picked = [Path(_name(one, "")) for one in each_spectrum(given, blank, sheet.sheet.path)] if given else []
-    files = _Files(picked or _listed({(home / _written(row)).parent for row in rows}), home)
+    picked = [Path(name_of(one)) for one in each_spectrum(given, blank, sheet.sheet.path)] if given else []
+    files = _Files(picked or _listed({row.path("file").parent for row in rows}), home)
 
     rows_of: dict[Path, list[Row]] = {path: [] for path in picked}
     lost = []
     for row in rows:
-        named = files.named(_written(row))
+        named = files.named(row.path("file", from_sheet=False))
         if len(named) > 1 and not picked:
             named = list(filter(is_spectrum_file, named)) or named
         if len(named) == 1:
             rows_of.setdefault(named[0], []).append(row)
-        elif named or not picked or any(Path(_name(one, "")).is_dir() for one in given):
+        elif named or not picked or any(Path(name_of(one)).is_dir() for one in given):
             lost.append(Member(row.cells.get("file") or f"line {row.line}", None, error=_unmatched(row, named)))
     return [_member(path, sheet, own, sample) for path, own in rows_of.items()] + lost
-
-
-def _name(given: SpectrumLike, otherwise: str) -> str:
-    if isinstance(given, str | os.PathLike):
-        return os.fspath(given)
-    return given.source if isinstance(given, Spectrum) else otherwise
-
-
-def _written(row: Row) -> Path:
-    return Path(PureWindowsPath(row.cells.get("file", "").strip('"').replace("\0", "")).as_posix())
 
 
 def _listed(folders: Iterable[Path]) -> Iterator[Path]:

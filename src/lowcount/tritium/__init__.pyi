@@ -1,5 +1,7 @@
 from .activity import TritiumAssay as TritiumAssay
-from .activity import assay as assay
+from .assaying import assay as assay
+from .batch import TritiumBatch as TritiumBatch
+from .batch import assay_each as assay_each
 from .calibrating import calibrate as calibrate
 from .calibration import Calibration as Calibration
 from .catalogue import Catalogue as Catalogue

@@ -7,18 +7,23 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lowcount.core.display import Table, rounded
-from lowcount.core.parallel import Progress, ordered_map
+from lowcount.core.errors import InputError
+from lowcount.core.parallel import Progress, is_elsewhere, ordered_map
 from lowcount.core.provenance import Provenance, sha256
+from lowcount.stats.failures import failed_files
+from lowcount.stats.result import FailedFile
 from lowcount.tritium.calibration import Calibration
 from lowcount.tritium.faults import grouped, mark_faults
 from lowcount.tritium.frames import Frame, chosen_hdus, read_frame
 from lowcount.tritium.reduction import ELECTRON_PEAKS, Reading, reduce_image
 from lowcount.tritium.setup import Readout
+
+_Read: TypeAlias = tuple[Frame, dict[str, str]] | InputError
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class Survey:
 
     readings: Sequence[Reading]
     hashes: Mapping[str, str]
+    failed: tuple[FailedFile, ...] = ()
 
 
 def survey_frames(
@@ -92,20 +98,33 @@ def survey_frames(
     calibration: Calibration | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    *,
+    keep_going: bool = False,
 ) -> Survey:
-    """Reduce every frame. Only a few are in memory at once; about 250 bytes stay for each cluster."""
+    """Reduce every frame. Only a few are in memory at once; about 250 bytes stay for each cluster.
+
+    With `keep_going`, files that cannot be read are listed in `failed`, unless all are such.
+    """
     readings: list[Reading] = []
     hashes: dict[str, str] = {}
     names: set[str] = set()
+    errors: list[tuple[str, Exception]] = []
     work = partial(_reduce_frame, readout=readout, calibration=calibration)
-    for done, (reduced, digest) in enumerate(ordered_map(work, frames, executor), 1):
-        name = reduced[0].source if reduced[0].source not in names else f"{reduced[0].source} {done}"
-        names.add(name)
-        readings += [replace(reading, source=name) for reading in reduced]
-        hashes |= digest
+    jobs = (_read(frame, readout) for frame in frames) if is_elsewhere(executor) else frames
+    for done, outcome in enumerate(ordered_map(work, jobs, executor), 1):
+        if isinstance(outcome, InputError):
+            if not keep_going:
+                raise outcome
+            errors.append((str(frames[done - 1]), outcome))
+        else:
+            reduced, digest = outcome
+            name = reduced[0].source if reduced[0].source not in names else f"{reduced[0].source} {done}"
+            names.add(name)
+            readings += [replace(reading, source=name) for reading in reduced]
+            hashes |= digest
         if progress:
             progress(done, len(frames))
-    return Survey(mark_faults(_share_gains(readings)), hashes)
+    return Survey(mark_faults(_share_gains(readings)), hashes, failed_files(errors, bool(readings)))
 
 
 def provenance(surveys: Sequence[Survey], other_inputs: Sequence[object], settings: Mapping[str, Any]) -> Provenance:
@@ -115,13 +134,23 @@ def provenance(surveys: Sequence[Survey], other_inputs: Sequence[object], settin
     return replace(record, inputs={**hashes, **record.inputs})
 
 
+def _read(frame: Path | Frame, readout: Readout) -> _Read:
+    """A frame with its file's hash, or why it cannot be read."""
+    try:
+        return (
+            (read_frame(frame, readout.hdus), {str(frame): sha256(frame)}) if isinstance(frame, Path) else (frame, {})
+        )
+    except InputError as error:
+        return error
+
+
 def _reduce_frame(
-    frame: Path | Frame, readout: Readout, calibration: Calibration | None
-) -> tuple[list[Reading], dict[str, str]]:
-    digest = {}
-    if isinstance(frame, Path):
-        path, frame = frame, read_frame(frame, readout.hdus)
-        digest[str(path)] = sha256(path)
+    job: Path | Frame | _Read, readout: Readout, calibration: Calibration | None
+) -> tuple[list[Reading], dict[str, str]] | InputError:
+    read = _read(job, readout) if isinstance(job, Path | Frame) else job
+    if isinstance(read, InputError):
+        return read
+    frame, digest = read
     hdus = chosen_hdus([image.hdu for image in frame.images], readout.hdus, frame.source)
     return [reduce_image(frame, image, readout, calibration) for image in frame.images if image.hdu in hdus], digest
 
