@@ -1,9 +1,12 @@
+import base64
 import json
 import os
 import sys
 from dataclasses import dataclass
+from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -53,3 +56,31 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LOWCOUNT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+class ReadPage(HTMLParser):
+    """The tags of an HTML page, the texts that a reader sees, and its figures with their arrays decoded."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.figures = [], [], []
+        self.feed(html)
+        self.text = "\n".join(self.texts).replace("\u00a0±\u00a0", " +/- ")
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        def decoded(part):
+            return np.frombuffer(base64.b64decode(part["bdata"]), part["dtype"]) if "bdata" in part else part
+
+        if self.cdata_elem is None and text.strip():
+            self.texts.append(text)
+        elif self.cdata_elem and self.tags[-1] == ("script", {"type": "application/json"}):
+            self.figures.append(json.loads(text, object_hook=decoded))
+
+
+@pytest.fixture
+def read_page():
+    """read_page(path).text, .texts, .tags and .figures"""
+    return lambda path: ReadPage(path.read_text(encoding="utf-8"))

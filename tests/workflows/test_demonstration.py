@@ -1,13 +1,16 @@
 import shlex
+from pathlib import Path
 
 
-def test_the_demo_recovers_its_truth_and_its_commands_work(cli, tmp_path, monkeypatch):
+def test_the_demo_recovers_its_truth_and_its_commands_work(cli, tmp_path, monkeypatch, read_page):
     answer = cli("demo", "--out", tmp_path / "demo", "--json").json
     assert {result["nuclide"] for result in answer["results"]} == set(answer["truth"])
     for result in answer["results"]:
         truth = answer["truth"][result["nuclide"]]
         assert abs(result["value"] - truth) < 3.5 * result["uncertainty"]
         assert result["detected"] == (truth > 0)
+    for path, nuclide in zip(answer["reports"], ("Cs-137", "H-3"), strict=True):
+        assert nuclide in read_page(Path(path)).texts
 
     monkeypatch.chdir(tmp_path / "demo")
     printed = cli("demo", "--out", ".").out

@@ -19,7 +19,7 @@ from lowcount.stats import Confidence
 
 LISTED_SPECTRA, DETAILED_SPECTRA = 1000, 20
 _LISTED_PEAKS, _LINES_EACH, _LISTED_FLAGS = 40, 6, 100
-_LIST_BYTES, _CHAPTER_BYTES = 300_000, 650_000
+_LIST_BYTES, _CHAPTER_BYTES = 300_000, 600_000
 """With Plotly's script, a report then stays under 6 MB."""
 _METHODS = {"spectrum": "spectrum (peaks and continua)", "peak": "peak (peaks on a free continuum)"}
 _TONES: dict[str, Literal["good", "doubt", "bad"]] = {
