@@ -79,7 +79,7 @@ def test_damicm_gain_from_electrons_and_from_fe55(cli, data, tmp_path, monkeypat
     assert [a["gain_adu_per_e"] for a in amplifiers] == pytest.approx([1.354, 1.398, 1.329, 1.347], rel=0.01)
     assert [a["noise_e"] for a in amplifiers] == pytest.approx([0.144, 0.149, 0.141, 0.148], rel=0.15)
 
-    monkeypatch.setattr("lowcount.tritium.reduction.find_electron_peaks", lambda pixels: None)
+    monkeypatch.setattr("lowcount.tritium.reduction.find_electron_peaks", lambda *_: None)
     first = tritium.calibrate(folder, "fe55").amplifiers[0]
     assert (first.gain_origin, first.gain_adu_per_e) == ("Fe-55 line", pytest.approx(1.354, rel=0.015))
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowcount.core.arrays import Floats
+from lowcount.core.arrays import Bools, Floats
 from lowcount.tritium.frames import Pixels
 
 _MAX_PIXELS = 300_000
@@ -30,18 +30,22 @@ class ElectronPeaks:
     read_noise_adu: float
 
 
-def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
-    """The single-electron peaks of an image, or None where they are not resolved."""
-    values = pixels[:: max(pixels.size // _MAX_PIXELS, 1)].astype(np.float64)
-    values[~np.isfinite(values)] = np.nan
-    values = values[np.isfinite(values).any(axis=1)]
-    steps = np.abs(np.diff(values, axis=1))
+def find_electron_peaks(pixels: Pixels, usable: Bools | None = None) -> ElectronPeaks | None:
+    """The single-electron peaks in the `usable` columns of an image, or None where they are not resolved."""
+    usable = np.ones(pixels.shape[1], dtype=bool) if usable is None else usable
+    probed = pixels[:: max(len(pixels) * np.count_nonzero(usable) // _MAX_PIXELS, 1)].compress(usable, axis=1)
+    finite = np.isfinite(probed)
+    known = np.count_nonzero(finite, axis=1)
+    values, known = np.where(finite, probed, np.nan)[known > 0].astype(np.float64), known[known > 0, None]
+    steps = _distances(values, 1)
     if np.count_nonzero(steps > 0) < 1000:
         return None
     # Values on a grid are spread over their cells, or the converter's steps would pass for electrons.
-    values += steps[steps > 0].min() * np.random.default_rng(0).uniform(-0.5, 0.5, values.shape)
-    spacing = _spacing(np.abs(values[:, _LAG:] - values[:, :-_LAG]))
-    values = values - np.nanmedian(values, axis=1, keepdims=True)
+    cell = steps.min(where=steps > 0, initial=np.inf)
+    values += np.random.default_rng(0).uniform(-cell / 2, cell / 2, values.shape)
+    spacing = _spacing(_distances(values, _LAG))
+    middles = np.take_along_axis(np.sort(values), (known - [1, 0]) // 2, axis=1)  # NaN sorts last
+    values -= middles.mean(axis=1, keepdims=True)
     spacing = spacing or _spacing(values)
     if spacing is None:
         return None
@@ -53,11 +57,20 @@ def find_electron_peaks(pixels: Pixels) -> ElectronPeaks | None:
     return _fit_comb(values, rough.gain_adu_per_e, rough.read_noise_adu) if rough else None
 
 
+def _distances(values: Floats, lag: int) -> Floats:
+    differences = values[:, lag:] - values[:, :-lag]
+    return np.abs(differences, out=differences)
+
+
 def _spacing(values: Floats) -> float | None:
     """The distance from the peak at zero to the next one."""
-    sizes = values[values > 0]
-    bin_width = np.quantile(sizes, 0.04) if len(sizes) else 0.0
-    counts = np.bincount((sizes[sizes < _BINS * bin_width] / bin_width).astype(np.int64), minlength=_BINS)
+    ordered = np.sort(values, axis=None)  # sorting is quicker than NumPy's quantiles and histograms
+    sizes = ordered[np.searchsorted(ordered, 0.0, "right") : np.searchsorted(ordered, np.inf)]
+    if len(sizes) < 2:
+        return None
+    below, part = divmod(0.04 * (len(sizes) - 1), 1)
+    bin_width = np.interp(part, [0, 1], sizes[int(below) : int(below) + 2])
+    counts = np.diff(np.searchsorted(sizes, bin_width * np.arange(_BINS + 1)))
     half_height = int(np.argmax(counts < counts[:3].mean() / 2))
     first = _first_peak(counts, max(half_height // 2, 1))
     return float((first + 0.5) * bin_width) if first and 2 * half_height < first < 40 * half_height else None

@@ -152,7 +152,7 @@ def _with_gain(
         HEADER: stated[0] if len(stated) == 1 else None,
     }
     worth_a_look = image.samples > 1 or not any(gains.values())
-    peaks = find_electron_peaks(pixels[:, np.isfinite(reading.pedestal.columns)]) if worth_a_look else None
+    peaks = find_electron_peaks(pixels, np.isfinite(reading.pedestal.columns)) if worth_a_look else None
     gains[ELECTRON_PEAKS] = peaks.gain_adu_per_e if peaks else None
     origin = next((origin for origin in (SET_UP, CALIBRATION, ELECTRON_PEAKS, HEADER) if gains[origin]), None)
     gain = gains[origin] if origin else None
