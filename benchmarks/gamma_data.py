@@ -2,11 +2,13 @@
 
 import os
 import re
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from lowcount import gamma
+from lowcount.gamma.thinning import halves
 
 HPGE = Path(os.environ.get("LOWCOUNT_DATA", ".")) / "hpge"
 
@@ -67,9 +69,12 @@ def calibration(name, table, folder):
     return gamma.Calibration.load(path)
 
 
-def thinned(spectrum, share, random):
-    """The spectrum that a count of this share of the time would have given."""
-    counts = random.binomial(spectrum.counts.astype(int), share)
-    return replace(
-        spectrum, counts=counts, live_s=spectrum.live_s * share, real_s=(spectrum.real_s or spectrum.live_s) * share
-    )
+def quito_halves(folder):
+    """A calibration from half of the counts at 0 cm; by nuclide, that half, and the other one to test on."""
+    table, used, tested, random = quito_setup([0]), {}, {}, np.random.default_rng(0)
+    for standard in table["standard"]:
+        (name,) = standard["activity_bq"]
+        used[name], tested[name] = halves(gamma.read(standard["file"]), random)
+        standard["file"] = Path(folder) / f"{name}.n42"
+        gamma.write(used[name], standard["file"])
+    return calibration("quito-0cm", table, folder), used, tested

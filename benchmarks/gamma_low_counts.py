@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from gamma_data import HPGE, calibration, lbnl_file, lbnl_setup, point, quito_setup, thinned
+from gamma_data import HPGE, calibration, lbnl_file, lbnl_setup, point, quito_halves
 from scipy.special import ndtr
 
 from lowcount import gamma
@@ -24,6 +24,7 @@ from lowcount.gamma.fitting.survey import survey
 from lowcount.gamma.forward import expected_counts, of_photons
 from lowcount.gamma.response.templates import Kind
 from lowcount.gamma.setups import changed_sample
+from lowcount.gamma.thinning import thinned
 from lowcount.gamma.transfer import templates_for
 
 ABSENT = ["Mn-54", "Zn-65", "I-131", "Nb-94"]
@@ -61,14 +62,7 @@ class Case:
 
 def cases(folder):
     hard = ("gain +0.2 %", "radon doubled", "unknown line")
-    # Half of the counts at 0 cm calibrate, and the other half are tested.
-    table, tested, random = quito_setup([0]), {}, np.random.default_rng(0)
-    for standard in table["standard"]:
-        whole, (name,) = gamma.read(standard["file"]), standard["activity_bq"]
-        half = thinned(whole, 0.5, random)
-        tested[name], standard["file"] = replace(half, counts=whole.counts - half.counts), Path(folder) / f"{name}.n42"
-        gamma.write(half, standard["file"])
-    close = calibration("quito-0cm", table, folder)
+    close, _, tested = quito_halves(folder)
     yield Case("quito 0 cm", close, tested["Cs-137"], "Cs-137", (50, 500, 5000), scenarios=hard[::2])
     yield Case("quito 0 cm", close, tested["Co-60"], "Co-60", (50,))
     lbnl = calibration("lbnl-5-15cm", lbnl_setup([5, 15]), folder)

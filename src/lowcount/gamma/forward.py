@@ -50,3 +50,12 @@ def of_photons(response: Response, shape: Shape, energy_kev: Floats, peak_counts
     """The mean counts in each channel from single photons, with peaks of these areas."""
     continuum = continuum_in(shape.edges_kev, photon_continuum(response, energy_kev, peak_counts))
     return in_channels(shape, energy_kev, peak_counts) + continuum
+
+
+def rebinned(counts: Floats, edges_kev: Floats, new_edges_kev: Floats) -> Floats:
+    """The counts between other edges. A channel that an edge cuts is shared by width, so no count is lost or made.
+
+    >>> rebinned(np.array([4.0, 8.0]), np.array([0.0, 2.0, 4.0]), np.array([0.0, 1.0, 3.0, 9.0])).tolist()
+    [2.0, 6.0, 4.0]
+    """
+    return np.diff(np.interp(new_edges_kev, edges_kev, np.append(0, np.cumsum(counts))))

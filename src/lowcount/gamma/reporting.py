@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +32,9 @@ from lowcount.stats import Confidence, Estimate, Result
 from lowcount.stats.estimate import BLANK_VARIATION, MISMATCH
 from lowcount.transport.setups import Sample
 
+if TYPE_CHECKING:
+    from lowcount.gamma.compton_net.method import Network
+
 _MOST_LINES = 60
 _POSITRON_SOURCES = ("positron emitters (F-18, Cu-64, Ga-68)", "cosmic rays")
 
@@ -54,15 +57,16 @@ class Report:
 
     analysis: Analysis
     whole: Whole | None
-    """None for the peak method."""
+    """Only for the spectrum method."""
     request: Request
     calibration: Calibration | None
     sample: Sample | None
     background: str | None
+    network: Network | None = None
 
     @property
     def method(self) -> str:
-        return "spectrum" if self.whole else "peak"
+        return "compton-net" if self.network else "spectrum" if self.whole else "peak"
 
     @property
     def fitted(self) -> Fitted:
@@ -103,6 +107,9 @@ class Report:
             reduced_chi_square=checks.reduced_chi_square(self.fitted),
             unexplained_peaks=tuple(sorted([*self._unexplained(), *self._positrons()], key=lambda p: p.energy_kev)),
             flags=tuple(flags),
+            start=spectrum.start,
+            real_s=spectrum.real_s,
+            mass_kg=self.request.mass_kg,
         )
 
     @cached_property
@@ -121,6 +128,7 @@ class Report:
             self._decays[name],
             [doubt.flag for doubt in doubts] + remarks(self.analysis, self.calibration, name),
         )
+        flags += [self._refined[1][name]] if name in self._refined[1] else []
         if self.calibration is None:
             estimate = decays.times(float(self.fitted.model.lines.per_decay[self.fitted.main_row(name)]))
         else:
@@ -134,7 +142,7 @@ class Report:
             result = replace(result, flags=(*result.flags, "The blank's variability could explain it."))
 
         per_decay = estimate.counting_uncertainty / decays.counting_uncertainty
-        by_peaks, whole = self.fitted.rough_estimates[name], self.whole is not None
+        by_peaks, whole = self.fitted.rough_estimates[name], self.method != "peak"
         return GammaResult(
             **vars(result),
             lines=self._lines(name, per_decay if self.calibration else None),
@@ -147,18 +155,24 @@ class Report:
         unknown = Result.unknown(flags=[*(doubt.flag for doubt in self.doubts), why], **labels)
         return GammaResult(**vars(unknown), lines=(), method=self.method, value_by_peaks=None, time_saved=None)
 
-    @cached_property
+    @property
     def _decays(self) -> dict[str, Estimate]:
-        """For the nuclides that the results need: from the whole spectrum where that gains, or else from the peaks."""
+        return self._refined[0]
+
+    @cached_property
+    def _refined(self) -> tuple[dict[str, Estimate], dict[str, str]]:
+        """For the nuclides that the results need: their decays, by the continuum where that gains, and any flags."""
         names = [
             name for name in self.fitted.model.decays if name in (*self.identified, *(self.request.nuclides or ()))
         ]
+        if self.network:
+            source = self.analysis.survey.spectrum.source
+            return self.network.refine(self.fitted, self.fitted.estimates(names), self.request.nuclides, source)
         if not (self.whole and self.whole.fitted):
-            return self.fitted.estimates(names)
+            return self.fitted.estimates(names), {}
         gaining = [name for name in names if name in self.whole.gaining]
-        return self.fitted.estimates([name for name in names if name not in gaining]) | self.whole.fitted.estimates(
-            gaining
-        )
+        by_peaks = self.fitted.estimates([name for name in names if name not in gaining])
+        return by_peaks | self.whole.fitted.estimates(gaining), {}
 
     @cached_property
     def _pile_up_loss(self) -> tuple[float, float]:

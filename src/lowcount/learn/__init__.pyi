@@ -1,5 +1,6 @@
 from .export import network_graph as network_graph
 from .export import trees_graph as trees_graph
+from .export import with_weights as with_weights
 from .extra import require_training as require_training
 from .loop import Task as Task
 from .loop import fit as fit

@@ -6,13 +6,16 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from lowcount.core.errors import MismatchError
+
 OPSET = 18
+Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 def network_graph(network: torch.nn.Module, example: NDArray[Any]) -> bytes:
@@ -28,6 +31,20 @@ def network_graph(network: torch.nn.Module, example: NDArray[Any]) -> bytes:
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained it
     return exported.SerializeToString()
+
+
+def with_weights(network: Network, graph: bytes) -> Network:
+    """Give a network the weights that `network_graph` stored of one like it."""
+    import onnx
+
+    stored = {
+        tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load_from_string(graph).graph.initializer
+    }
+    for name, weights in network.named_parameters():
+        if name not in stored or stored[name].shape != weights.shape:
+            raise MismatchError("the model to start from has other layers", "Train a new one")
+        weights.data.copy_(torch.tensor(stored[name]))
+    return network
 
 
 def trees_graph(classifier: Any, example: NDArray[Any]) -> bytes:

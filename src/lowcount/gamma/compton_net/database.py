@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,8 @@ CONTAMINANTS = ("Am-241", "Cd-109", "Co-57", "Eu-155", "Ce-139", "Hg-203", "Cr-5
 """The paper names only Cd-109 and Cs-137 among its own. These are common in waste and in mixed standards."""
 SAMPLES, TEST_SHARE = 875_000, 0.2
 PEAK_COUNTS = (50.0, 5000.0)
+COUNT_GROUPS = (50, 100, 200, 300, 500, 1000, 2000, 5000)
+"""The edges of the seven groups of its Fig. 6."""
 
 _MOST_CONTAMINANTS = 3
 _CONTAMINANT_PEAK = (0.1, 3.0)
@@ -100,6 +103,6 @@ class Database:
         return [self[int(number)] for number in numbers]
 
 
-def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
-    """A number whose logarithm is uniform."""
-    return float(low * (high / low) ** random.random())
+def log_uniform(random: np.random.Generator, low: float, high: float, size: tuple[int, ...] | None = None) -> Any:
+    """A number, or an array of that size, whose logarithm is uniform."""
+    return low * (high / low) ** random.random(size)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowcount.core.arrays import Floats
+from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.shape import Shape
-from lowcount.gamma.forward import expected_counts
+from lowcount.gamma.forward import expected_counts, rebinned
 from lowcount.gamma.response.templates import Templates
 
 CHANNELS = 4096
@@ -40,3 +41,14 @@ def simulated_responses(templates: Templates, shape: Shape, nuclides: Iterable[s
         counts = np.maximum(expected_counts(templates, on_grid, {name: 1.0}), 0)
         responses[name] = NuclideResponse(name, counts, template.energy_kev[order], template.per_decay[order])
     return responses
+
+
+def measured_response(fitted: Fitted, name: str) -> NuclideResponse:
+    """A long count of one nuclide, less its blank."""
+    model, linear, rows = fitted.updated, fitted.linear, fitted.rows_of(name)
+    net = np.where(model.ignored, 0.0, model.bins.counts)
+    if model.blank:
+        net -= model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s
+        net -= linear.profiles.counts.take(linear.spans[2]) @ fitted.areas[linear.spans[2]]
+    counts = rebinned(net, model.edges_kev, EDGES_KEV).clip(0)
+    return NuclideResponse(name, counts, linear.energy_kev[rows], fitted.areas[rows])

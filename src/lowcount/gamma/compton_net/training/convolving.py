@@ -19,7 +19,7 @@ _INPUT_UNITS, _OUTPUT_UNIT = (10.0, 1000.0), 300.0
 """Fixed units for the counts, the prompt and the answer, so that Adam's steps suit every layer."""
 
 
-class PaperNetwork(nn.Module):
+class ConvolvingNetwork(nn.Module):
     """From a spectrum and its prompt to the counts in that peak."""
 
     units: torch.Tensor
@@ -49,10 +49,10 @@ class PaperNetwork(nn.Module):
 
 def paper_task(draw: Callable[[np.random.Generator], Sample], examples: int, held_out: Sequence[Sample]) -> Task:
     """Least mean absolute error on samples from `draw`. The figure is the mean relative error on `held_out`."""
-    held_inputs, held_areas = _arrays(held_out)
+    held_inputs, held_areas = arrays(held_out)
 
     def batch(numbers: Ints, random: np.random.Generator) -> Sequence[NDArray[np.float32]]:
-        return _arrays([draw(random) for _ in numbers])
+        return arrays([draw(random) for _ in numbers])
 
     def loss(network: nn.Module, inputs: torch.Tensor, areas: torch.Tensor) -> torch.Tensor:
         return nn.functional.l1_loss(network(inputs), areas)
@@ -63,6 +63,7 @@ def paper_task(draw: Callable[[np.random.Generator], Sample], examples: int, hel
     return Task(examples, batch, loss, validate)
 
 
-def _arrays(samples: Sequence[Sample]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def arrays(samples: Sequence[Sample]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The network's inputs, and the true areas."""
     inputs = prompted([sample.counts for sample in samples], [sample.energy_kev for sample in samples])
     return inputs, np.array([sample.area for sample in samples], dtype=np.float32)

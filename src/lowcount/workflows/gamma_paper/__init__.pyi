@@ -1,0 +1,2 @@
+from .answer import Comparison as Comparison
+from .procedure import compare as compare
