@@ -1,9 +1,11 @@
+import gzip
+
 import numpy as np
 import pytest
 from astropy.io import fits
 
 from lowcount.core.errors import BadValueError, TooLargeError, UnreadableFileError
-from lowcount.tritium import frames, read_frame
+from lowcount.tritium import fits_layout, frames, read_frame
 from lowcount.tritium.headers import Keywords, Timing
 
 
@@ -84,7 +86,6 @@ def test_sections_are_one_based_and_inclusive(write_fits, pixels):
     assert (image.active_columns, image.active_rows, image.overscan_columns) == ((2, 24), (0, 20), (25, 30))
 
 
-@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [fits.ImageHDU, fits.CompImageHDU])
 def test_damage_is_named(write_fits, rng, tmp_path, kind):
     whole = write_fits("a.fits", rng.integers(0, 9000, (200, 300), np.int32), kind=kind).read_bytes()
@@ -100,6 +101,38 @@ def test_damage_is_named(write_fits, rng, tmp_path, kind):
             read_frame(tmp_path / "b.fits")
     with pytest.raises(UnreadableFileError, match="cannot be opened"):
         read_frame(tmp_path / "absent.fits")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: data.rindex(b"XTENSION") + 100],
+        lambda data: b"XTENSOIN".join(data.rsplit(b"XTENSION", 1)),
+        lambda data: data[: data.rindex(b"XTENSION")] + bytes(2880) + data[data.rindex(b"XTENSION") + 2880 :],
+        lambda data: data.replace(b"NAXIS2  =                   20", b"NAXIS2  =                  -20"),
+        lambda data: gzip.compress(data)[:-20],
+    ],
+)
+def test_a_damaged_amplifier_is_not_dropped_in_silence(write_fits, pixels, damage):
+    path = write_fits("a.fits", pixels, pixels)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(UnreadableFileError, match="damaged"):
+        read_frame(path)
+
+
+@pytest.mark.parametrize("save", [gzip.compress, lambda data: data + bytes(2880), lambda data: data + b"\r\n"])
+def test_gzip_and_padding_change_nothing(write_fits, pixels, save):
+    path = write_fits("a.fits", pixels)
+    path.write_bytes(save(path.read_bytes()))
+    assert np.array_equal(read_frame(path).images[0].pixels, pixels)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_UNZIPPED_BYTES", 10_000), ("MAX_HDUS", 1)])
+def test_too_much_to_unpack_is_refused(write_fits, pixels, monkeypatch, limit, value):
+    path = write_fits("a.fits.gz", pixels)
+    monkeypatch.setattr(fits_layout, limit, value)
+    with pytest.raises(TooLargeError):
+        read_frame(path)
 
 
 def test_too_large_a_frame_is_refused(write_fits, pixels, monkeypatch):

@@ -17,8 +17,8 @@ _PART = re.compile(
     r"""\#.*|'[^'\n]*'
     | "(?P<text>[^"\n]*)"
     | [\u201c\u201d\u201e](?P<curled>[^\u201c\u201d\u201e\n]*)[\u201c\u201d]
-    | (?P<space>[\u00a0\u202f\u3000])
-    | (?<==)(?P<comma>[^\S\n]*+[-+]?\d++,\d++(?:[eE][-+]?\d+)?)(?=[^\S\n]*+(?:[,}\#]|$))""",
+    | (?<==)(?P<comma>[^\S\n]*+[-+]?\d++,\d++(?:[eE][-+]?\d+)?)(?=[^\S\n]*+(?:[,}\#]|$))
+    | (?P<space>[\u00a0\u202f\u3000])""",
     re.VERBOSE | re.MULTILINE,
 )
 _ESCAPE = re.compile(r"\\(?:\\|u[\da-fA-F]{4}|U[\da-fA-F]{8})")
@@ -56,7 +56,7 @@ def _mended_part(part: re.Match[str]) -> str:
     if part["space"]:
         return " "
     if part["comma"] and not _MAYBE_THOUSANDS.fullmatch(part["comma"]):
-        return part["comma"].replace(",", ".")
+        return part["comma"].strip().replace(",", ".")
     if text := part["text"] or part["curled"]:
         is_windows_path = "\\" in _ESCAPE.sub("", text)
         return '"' + (text.replace("\\", "\\\\") if is_windows_path else text) + '"'

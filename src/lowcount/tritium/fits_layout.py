@@ -20,6 +20,7 @@ MAX_HEADER_BYTES = 10_000_000  # of all the headers together
 MAX_UNZIPPED_BYTES = 500_000_000
 
 _BLOCK, _CARD = 2880, 80
+_FILLER, _MAX_PADDING = b"\0 \r\n\x1a", 1_000_000
 _END = re.compile(rb"(?:.{80})*?END {5}", re.DOTALL)
 _SIZE = re.compile(rb"(Z?BITPIX|Z?NAXIS\d{0,3}|PCOUNT|GCOUNT) *= *([-+]?\d+)")
 
@@ -34,22 +35,28 @@ def count_hdus(file: IO[bytes], path: PathLike) -> int:
     """The number of HDUs in a file, plain or gzipped, all of which are whole. It is left at its start."""
     if not (opening := file.read(2)):
         raise UnreadableFileError("the file is empty", "Give a whole .fits or .fz frame", path)
-    file.seek(0)
     if opening == b"\x1f\x8b":
+        # A gzip file ends with its unpacked size. That spares a slow walk; in a small one, it is more likely damage.
+        if file.seek(-4, os.SEEK_END) > MAX_UNZIPPED_BYTES / 10:
+            _check_unzipped(int.from_bytes(file.read(), "little"), path)
+        file.seek(0)
         with gzip.GzipFile(fileobj=file) as unzipped:
-            hdus = _walk(unzipped, MAX_UNZIPPED_BYTES, path)
+            hdus = _walk(unzipped, path)
     else:
-        hdus = _walk(file, math.inf, path)
+        file.seek(0)
+        hdus = _walk(file, path)
     file.seek(0)
     return hdus
 
 
-def _walk(stream: IO[bytes] | gzip.GzipFile, max_bytes: float, path: PathLike) -> int:
+def _walk(stream: IO[bytes] | gzip.GzipFile, path: PathLike) -> int:
     header_bytes = 0
     for number in range(MAX_HDUS + 1):
         blocks = [stream.read(_BLOCK)]
-        if number and not blocks[0].strip(b"\0 \r\n\x1a") and len(stream.read(10 * _BLOCK)) < 10 * _BLOCK:
-            return number  # some writers add a little padding
+        if number and not blocks[0].strip(_FILLER):  # the end, to which some writers add a little padding
+            if stream.read(_MAX_PADDING).strip(_FILLER) or stream.read(1):
+                raise not_fits(path)
+            return number
         if not blocks[0].startswith(b"XTENSION" if number else b"SIMPLE"):
             raise not_fits(path)
         while not _END.match(blocks[-1]):
@@ -58,13 +65,18 @@ def _walk(stream: IO[bytes] | gzip.GzipFile, max_bytes: float, path: PathLike) -
             blocks.append(stream.read(_BLOCK))
         header_bytes += len(blocks) * _BLOCK
         size = _data_bytes(b"".join(blocks), path)
-        if stream.tell() + size > max_bytes:
-            cause = f"it unpacks to more than the limit of {max_bytes / 1e6:,.0f} MB"
-            raise TooLargeError(cause, "Unpack it first, or compress it with fpack", path)
+        if isinstance(stream, gzip.GzipFile):
+            _check_unzipped(stream.tell() + size, path)
         if size and not (stream.seek(size - 1, os.SEEK_CUR) and stream.read(1)):
             raise not_fits(path)
         stream.read(-size % _BLOCK)  # the last HDU may lack its padding
     raise TooLargeError(f"it has more than the limit of {MAX_HDUS:,} HDUs", "Save one frame in each file", path)
+
+
+def _check_unzipped(size: int, path: PathLike) -> None:
+    if size > MAX_UNZIPPED_BYTES:
+        cause = f"it states that it unpacks to more than the limit of {MAX_UNZIPPED_BYTES / 1e6:,.0f} MB"
+        raise TooLargeError(cause, "Unpack it first, or compress it with fpack", path)
 
 
 def _data_bytes(header: bytes, path: PathLike) -> int:

@@ -17,11 +17,14 @@ from lowcount.core.files import PathLike, expand, reading
 from lowcount.tritium import rice
 from lowcount.tritium.fits_layout import count_hdus, not_fits
 from lowcount.tritium.headers import Keywords, Timing
+from lowcount.tritium.skipper import average_samples
 
 Pixels: TypeAlias = NDArray[np.float32]
 
 MAX_VALUES_PER_FRAME = 500_000_000
 MIN_SIDE_PX = 16
+_HIGH_PEDESTAL_ADU = 2.0**22
+_LARGEST_ADU = float(np.finfo(np.float32).max)
 _SUFFIXES = (".fits", ".fit", ".fts", ".fz", ".fits.gz")
 _NOT_AMPLIFIERS = {"MASK", "BPM", "DQ", "ERR", "ERROR", "VAR", "VARIANCE", "IVAR", "UNCERT", "WEIGHT"}
 
@@ -61,12 +64,12 @@ class Frame:
         for name, value in (("exposure_s", exposure_s), ("gain_adu_per_e", gain_adu_per_e)):
             if value is not None and not 0 < value < math.inf:
                 raise BadValueError(f"{name} is {value}", "Give a positive number", source)
-        arrays = [np.ascontiguousarray(amplifier, dtype=np.float32) for amplifier in amplifiers]
+        arrays = [np.asarray(amplifier) for amplifier in amplifiers]
         if not arrays or any(array.ndim != 2 or min(array.shape) < MIN_SIDE_PX for array in arrays):
             mend = f"Give 2-D arrays of at least {MIN_SIDE_PX} x {MIN_SIDE_PX} pixels"
             raise BadValueError("this is not an image", mend, source)
         gains = (gain_adu_per_e,) if gain_adu_per_e else ()
-        images = tuple(Image(hdu, array, gains) for hdu, array in enumerate(arrays, 1))
+        images = tuple(Image(hdu, _single_precision(array)[0], gains) for hdu, array in enumerate(arrays, 1))
         return cls(source, images, Timing(exposure_s) if exposure_s else None)
 
 
@@ -143,44 +146,33 @@ def _is_amplifier(hdu: Any) -> bool:
 
 def _image(hdu: int, data: NDArray[Any], keywords: Keywords, path: PathLike) -> Image:
     full_scale = np.iinfo(data.dtype).max if data.dtype.kind in "iu" else math.inf
+    saturation = keywords.number("SATURATE") or math.inf
     active, overscan = keywords.section("DATASEC", "TRIMSEC"), keywords.section("BIASSEC")
-    pixels = _average_samples(np.squeeze(data), keywords)
+    pixels = average_samples(np.squeeze(data), keywords)
     if pixels.ndim != 2 or min(pixels.shape) < MIN_SIDE_PX:
         cause = f"HDU {hdu} has the shape {data.shape}, which is neither an image nor NSAMP samples of one"
         raise UnreadableFileError(cause, "Save one frame in each file", path)
     if active and (active[0][1] > pixels.shape[1] or active[1][1] > pixels.shape[0]):
         active = overscan = None  # left over from before the image was trimmed
     beside_active = overscan and overscan[0][1] <= pixels.shape[1] and not (active and overscan[0] == active[0])
+    pixels, level = _single_precision(pixels)
     return Image(
         hdu,
-        np.ascontiguousarray(pixels, dtype=np.float32),
+        pixels,
         keywords.gains_adu_per_e(),
         active_columns=active[0] if active else None,
         active_rows=active[1] if active else None,
         overscan_columns=overscan[0] if overscan and beside_active else None,
-        saturation_adu=keywords.number("SATURATE") or full_scale,
+        saturation_adu=(saturation if 0 < saturation < _LARGEST_ADU else full_scale) - level,
         samples=keywords.samples(),
         binned=keywords.binned(),
     )
 
 
-def _average_samples(data: NDArray[Any], keywords: Keywords) -> NDArray[Any]:
-    """Average a skipper's samples, which lie along a third axis or side by side in each row."""
-    samples = keywords.samples()
-    if data.ndim == 3 and samples in (data.shape[0], data.shape[2]):
-        return data.mean(axis=0 if data.shape[0] == samples else 2)
-    if data.ndim != 2 or samples == 1 or data.shape[1] % samples:
-        return data
-    grouped = data.reshape(len(data), -1, samples)
-    columns = keywords.number("NCOL", "NCOLS")
-    return grouped.mean(axis=2) if columns == grouped.shape[1] or _changes_between_groups(grouped) else data
-
-
-def _changes_between_groups(grouped: NDArray[Any]) -> bool:
-    """Whether charge changes only from one group of values to the next, as it does in raw samples."""
-    if grouped.shape[1] < MIN_SIDE_PX:
-        return False
-    between = np.abs(grouped[:, 1:, 0].astype(np.float64) - grouped[:, :-1, -1])
-    within = np.abs(grouped[:, 1:, -1].astype(np.float64) - grouped[:, 1:, -2])
-    large = 8 * np.nanmedian(within)
-    return bool((between > large).sum() > 5 * (within > large).sum() + 10)
+def _single_precision(pixels: NDArray[Any]) -> tuple[Pixels, float]:
+    """The pixels, and the level taken off them: that of a pedestal so high that rounding would swallow the noise."""
+    probe = np.sort(pixels[len(pixels) // 2, :: pixels.shape[1] // MIN_SIDE_PX].astype(np.float64))
+    level = float(probe[len(probe) // 2])
+    level = level if _HIGH_PEDESTAL_ADU < abs(level) < _LARGEST_ADU else 0.0
+    with np.errstate(over="ignore", invalid="ignore"):  # what does not fit becomes infinite, and is masked
+        return np.ascontiguousarray(pixels.astype(np.float64) - level if level else pixels, dtype=np.float32), level

@@ -26,6 +26,7 @@ from lowcount.gamma.formats import (
     spc,
     spc_text,
     spe,
+    spe_writer,
 )
 from lowcount.gamma.formats.content import Content
 from lowcount.gamma.formats.record import Record
@@ -37,7 +38,7 @@ MAX_FILE_BYTES = 64_000_000
 
 # Each has matches(content) and parse(content). Binary formats come first, and plain columns last.
 _PARSERS = (chn, spc, cnf, pcf, lis, s100, radware, n42, ava, amptek, spe, iec, spc_text, columns)
-_WRITERS = {".n42": n42_writer.to_text, ".spe": spe.to_text}
+_WRITERS = {".n42": n42_writer.to_text, ".spe": spe_writer.to_text}
 _SPECTRUM_SUFFIXES = {".ava", ".chn", ".cnf", ".iec", ".lis", ".mca", ".n42", ".pcf", ".spc", ".spe", ".tka"}
 _TEXT_SUFFIXES = {".asc", ".csv", ".dat", ".tsv", ".txt", ".xml"}
 

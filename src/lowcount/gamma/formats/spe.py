@@ -14,7 +14,7 @@ from lowcount.gamma.formats.numerals import counts_in_block, number, numbers, wo
 from lowcount.gamma.formats.record import Record, from_channel
 from lowcount.gamma.formats.refusals import check_complete, damaged
 from lowcount.gamma.formats.scales import fitted, in_kev
-from lowcount.gamma.spectrum import MIN_CHANNELS, Spectrum, check_channel_number
+from lowcount.gamma.spectrum import MIN_CHANNELS, check_channel_number
 
 _KEYWORD = re.compile(r"\$([A-Za-z][A-Za-z0-9_]{1,30})(?: ?:|(?=\r|\n))")
 _SIGNATURE = re.compile(r"^[ \t\"]*\$(SPEC_ID|SPEC_REM|DATE_MEA|MEAS_TIM|DATA) ?:", re.IGNORECASE | re.MULTILINE)
@@ -103,22 +103,3 @@ def _energy_scale(blocks: dict[str, str]) -> tuple[list[float], bool]:
 
 def _is_identity(coefficients: list[float]) -> bool:
     return coefficients[:2] == [0, 1] and not any(coefficients[2:])
-
-
-def to_text(spectrum: Spectrum) -> str:
-    """The spectrum as Maestro lays it out. The format has no time zone, so a remark keeps it."""
-    title = " ".join(spectrum.title.split()).lstrip('$" ')
-    lines = ["$SPEC_ID:", title, "$SPEC_REM:", "DET# 0", "DETDESC# ", "AP# lowcount"]
-    if spectrum.start:
-        lines += [f"ZONE# {spectrum.start:%z}"] if spectrum.start.tzinfo else []
-        lines += ["$DATE_MEA:", f"{spectrum.start:%m/%d/%Y %H:%M:%S}"]
-    if spectrum.live_s:
-        lines += ["$MEAS_TIM:", f"{spectrum.live_s:.12g} {spectrum.real_s or 0:.12g}"]
-    lines += ["$DATA:", f"0 {spectrum.channels - 1}", *(f"{value:8.16g}" for value in spectrum.counts.tolist())]
-    if spectrum.energy_coefficients:
-        terms = [
-            f"{value:.12E}"
-            for value in (*spectrum.energy_coefficients, 0.0)[: max(3, len(spectrum.energy_coefficients))]
-        ]
-        lines += ["$ENER_FIT:", " ".join(terms[:2]), "$MCA_CAL:", str(len(terms)), f"{' '.join(terms)} keV"]
-    return "\r\n".join([*lines, ""])

@@ -15,7 +15,7 @@ from lowcount.core.arrays import Floats
 from lowcount.gamma.formats.content import Content, lines_of
 from lowcount.gamma.formats.numerals import counts_in, numbers
 from lowcount.gamma.formats.refusals import NotASpectrumError, damaged
-from lowcount.gamma.spectrum import MAX_CHANNELS, MIN_CHANNELS
+from lowcount.gamma.spectrum import MAX_CHANNELS, MIN_CHANNELS, check_channel_number
 
 COUNTS_NAME = re.compile(r"count|\bcts\b|impuls|coups|cuentas|conteggi|contagens|ereignis|\bdata\W*$")
 
@@ -120,6 +120,8 @@ def _table_in(lines: list[str]) -> NumberTable:
     samples = [row for row in rows[:: len(rows) // 32 + 1] if len(row) < _MAX_LINE and is_row(row)]
     if len(rows) < MIN_CHANNELS or len(samples) < 0.8 * len(rows[:: len(rows) // 32 + 1]):
         raise NotASpectrumError.because("it is in no known format, and holds no column of counts")
+    if len(rows) > MAX_CHANNELS + 1:  # a column may open with its number of channels
+        check_channel_number(len(rows))
     if header is None and first and filled[first - 1] == filled[first] - 1 and ":" not in head[first - 1]:
         header = first - 1
     heading = "" if header is None else head[header].strip(" #").lower()
