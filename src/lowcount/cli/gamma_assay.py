@@ -9,6 +9,7 @@ from lowcount.cli import gamma_planning, options
 from lowcount.cli import watch as watching
 from lowcount.cli.gamma_options import EnergyScale, LiveTime, RealTime, Record, StartTime
 from lowcount.cli.output import Outputs, working
+from lowcount.core import defaults
 
 
 def assay(
@@ -44,9 +45,9 @@ def assay(
     record: Record = None,
     energy_scale: EnergyScale = None,
     background_live_time: Annotated[str | None, typer.Option(metavar="S", help="Where the blank lacks it.")] = None,
-    alpha: options.Alpha = 0.05,
-    beta: options.Beta = 0.05,
-    coverage_factor: options.CoverageFactor = options.COVERAGE_95,
+    alpha: options.Alpha = defaults.ALPHA,
+    beta: options.Beta = defaults.BETA,
+    coverage_factor: options.CoverageFactor = defaults.COVERAGE_FACTOR,
     watch: watching.Watch = False,
     precision_percent: watching.Precision = None,
     detection_limit: watching.DetectionLimit = None,

@@ -8,13 +8,14 @@ import typer
 from lowcount.cli import options
 from lowcount.cli.gamma_options import SetupFile
 from lowcount.cli.output import show, working
+from lowcount.core import defaults
 
 
 def efficiency(
     setup: SetupFile,
     energies: Annotated[str | None, typer.Option(help="Photon energies in keV, such as 88,344.")] = None,
     nuclides: Annotated[str | None, typer.Option(help="Whole decays, such as Co-60,Eu-152.")] = None,
-    events: Annotated[int, typer.Option(min=1, help="For each energy and each nuclide.")] = 2_000_000,
+    events: Annotated[int, typer.Option(min=1, help="For each energy and each nuclide.")] = defaults.GAMMA_EVENTS,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -36,10 +37,10 @@ def simulate(
     activities: Annotated[str, typer.Option(help="In Bq at the count's start, such as Cs-137=2,Co-60=0.5.")],
     live_time: Annotated[str, typer.Option(metavar="S", help="Seconds, or like 2h.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The spectrum to write: .n42 or .spe.")],
-    start_time: Annotated[str, typer.Option(metavar="ISO8601", help="The count's start.")] = "2000-01-01T12:00",
-    channels: Annotated[int, typer.Option(help="The number of channels.")] = 8192,
-    top_kev: Annotated[float, typer.Option(help="The energy at the end of the last channel.")] = 3000.0,
-    fwhm_kev: Annotated[float, typer.Option(help="The width of a peak at 1332 keV.")] = 1.95,
+    start_time: Annotated[str, typer.Option(metavar="ISO8601", help="The count's start.")] = defaults.START,
+    channels: Annotated[int, typer.Option(help="The number of channels.")] = defaults.CHANNELS,
+    top_kev: Annotated[float, typer.Option(help="The energy at the end of the last channel.")] = defaults.TOP_KEV,
+    fwhm_kev: Annotated[float, typer.Option(help="The width of a peak at 1332 keV.")] = defaults.FWHM_1332_KEV,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

@@ -6,6 +6,7 @@ import typer
 
 from lowcount.cli import options
 from lowcount.cli.output import show
+from lowcount.core import defaults
 
 
 def command(
@@ -16,9 +17,9 @@ def command(
     factor: Annotated[float | None, typer.Option(help="Turns a net rate in 1/s into the result.")] = None,
     factor_uncertainty_percent: Annotated[float, typer.Option(help="Its standard uncertainty.")] = 0.0,
     unit: Annotated[str | None, typer.Option(help="The result's unit, such as Bq/L.")] = None,
-    alpha: options.Alpha = 0.05,
-    beta: options.Beta = 0.05,
-    coverage_factor: options.CoverageFactor = options.COVERAGE_95,
+    alpha: options.Alpha = defaults.ALPHA,
+    beta: options.Beta = defaults.BETA,
+    coverage_factor: options.CoverageFactor = defaults.COVERAGE_FACTOR,
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:

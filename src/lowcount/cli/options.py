@@ -8,8 +8,6 @@ from typing import Annotated
 
 import typer
 
-COVERAGE_95 = 1.959964
-
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Csv = Annotated[Path | None, typer.Option("--csv", help="Also write the results to this CSV file.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]

@@ -17,6 +17,7 @@ from lowcount.cli.tritium_options import (
     ModelFile,
     SetupFile,
 )
+from lowcount.core import defaults
 
 
 def assay(
@@ -39,9 +40,9 @@ def assay(
     model: ModelFile = None,
     air: Air = False,
     hydrogen_ug_m3: Hydrogen = None,
-    alpha: options.Alpha = 0.05,
-    beta: options.Beta = 0.05,
-    coverage_factor: options.CoverageFactor = options.COVERAGE_95,
+    alpha: options.Alpha = defaults.ALPHA,
+    beta: options.Beta = defaults.BETA,
+    coverage_factor: options.CoverageFactor = defaults.COVERAGE_FACTOR,
     csv: options.Csv = None,
     report: options.Report = None,
     watch: watching.Watch = False,

@@ -8,25 +8,30 @@ import typer
 from lowcount.cli import options
 from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import CalibrationFile, FieldName, SetupFile
+from lowcount.core import defaults
 
 
 def train(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="MODEL", dir_okay=False, help="The model file to write.")
     ],
-    classifier: Annotated[str, typer.Option(metavar="bdt|cnn|pfn|vae")] = "cnn",
+    classifier: Annotated[str, typer.Option(metavar="bdt|cnn|pfn|vae")] = defaults.TRAINED_CLASSIFIER,
     source: Annotated[
         list[Path] | None, typer.Option(metavar="FRAME_OR_FOLDER", help="Measured frames of a tritium source.")
     ] = None,
     blank: Annotated[list[Path] | None, typer.Option(metavar="FRAME_OR_FOLDER", help="Those without it.")] = None,
     setup: SetupFile = None,
     calibration: CalibrationFile = None,
-    noise_e: Annotated[float | None, typer.Option(help="To simulate.  [default: the calibration's, or 3.5]")] = None,
+    noise_e: Annotated[
+        float | None, typer.Option(help=f"To simulate.  [default: the calibration's, or {defaults.NOISE_E}]")
+    ] = None,
     field: Annotated[
         str | None, typer.Option(metavar="isotropic|beam", help="The photon background.  [default: isotropic]")
     ] = None,
-    clusters: Annotated[int | None, typer.Option(help="To simulate of each class.  [default: 1000000]")] = None,
-    preset: Annotated[str, typer.Option(metavar="fast|paper", help="The hyperparameters.")] = "fast",
+    clusters: Annotated[
+        int | None, typer.Option(help=f"To simulate of each class.  [default: {defaults.TRAINING_CLUSTERS}]")
+    ] = None,
+    preset: Annotated[str, typer.Option(metavar="fast|paper", help="The hyperparameters.")] = defaults.PRESET,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change one, like epochs=10; repeatable.")
     ] = None,
@@ -77,7 +82,7 @@ def train(
 
 
 def compare(
-    field: FieldName = "isotropic",
+    field: FieldName = defaults.FIELD,
     report: Annotated[
         Path | None, typer.Option("--report", "-o", metavar="FILE.html", help="Also write the figures as one page.")
     ] = None,
@@ -92,9 +97,11 @@ def compare(
         Path | None, typer.Option(metavar="FILE.npz", help="Also test on this list of tritium.")
     ] = None,
     background_deposits: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="And of background.")] = None,
-    clusters: Annotated[int, typer.Option(help="Test clusters of each class.")] = 100_000,
-    training_clusters: Annotated[int, typer.Option(help="The most that --full trains on, of each class.")] = 100_000,
-    repeats: Annotated[int, typer.Option(help="Trainings for each point of --full.")] = 4,
+    clusters: Annotated[int, typer.Option(help="Test clusters of each class.")] = defaults.COMPARED_CLUSTERS,
+    training_clusters: Annotated[
+        int, typer.Option(help="The most that --full trains on, of each class.")
+    ] = defaults.COMPARED_CLUSTERS,
+    repeats: Annotated[int, typer.Option(help="Trainings for each point of --full.")] = defaults.REPEATS,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lowcount.core import defaults
+
 FramePaths = Annotated[list[Path], typer.Argument(metavar="FRAME...", help="FITS or .fz files, or folders of them.")]
 SetupFile = Annotated[
     Path | None, typer.Option("--setup", metavar="SETUP.toml", help="The sensor, readout and sample.")
@@ -19,5 +21,6 @@ FieldName = Annotated[str, typer.Option("--field", metavar="isotropic|beam", hel
 Background = Annotated[float, typer.Option("--background", help="Its events below 20 keV, per cm2 and hour.")]
 Air = Annotated[bool, typer.Option("--air", help="Also in pCi/m3, for water that was made from the air's H2.")]
 Hydrogen = Annotated[
-    float | None, typer.Option("--hydrogen-ug-m3", help="The H2 in the air; implies --air.  [default: 38.7]")
+    float | None,
+    typer.Option("--hydrogen-ug-m3", help=f"The H2 in the air; implies --air.  [default: {defaults.HYDROGEN_UG_M3}]"),
 ]

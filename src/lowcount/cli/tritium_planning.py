@@ -8,9 +8,20 @@ import typer
 from lowcount.cli import options
 from lowcount.cli.output import show, working
 from lowcount.cli.tritium_options import Air, CalibrationFile, ClassifierName, FieldName, Hydrogen, ModelFile, SetupFile
+from lowcount.core import defaults
 
 Duration = Annotated[str | None, typer.Option(metavar="S", help="Seconds, or like 24h.  [default: 24h]")]
 Range = Annotated[str, typer.Option(metavar="LEAST,MOST")]
+_THICKNESS_UM, _BIAS_V, _PIXEL_UM, _DESIGN_NOISE_E, _DEAD_LAYER_NM = (
+    f"{least:g},{most:g}"
+    for least, most in (
+        defaults.THICKNESS_UM,
+        defaults.BIAS_V,
+        defaults.PIXEL_UM,
+        defaults.DESIGN_NOISE_E,
+        defaults.DEAD_LAYER_NM,
+    )
+)
 
 
 def plan(
@@ -26,16 +37,17 @@ def plan(
     calibration: CalibrationFile = None,
     classifier: ClassifierName = None,
     model: ModelFile = None,
-    area_cm2: Annotated[float | None, typer.Option(help="The live area.  [default: 15.84]")] = None,
-    noise_e: Annotated[float | None, typer.Option(help="[default: the calibration's, or 3.5]")] = None,
+    area_cm2: Annotated[float | None, typer.Option(help=f"The live area.  [default: {defaults.AREA_CM2}]")] = None,
+    noise_e: Annotated[float | None, typer.Option(help=f"[default: the calibration's, or {defaults.NOISE_E}]")] = None,
     field: Annotated[str | None, typer.Option(metavar="isotropic|beam", help="[default: isotropic]")] = None,
     background: Annotated[
-        float | None, typer.Option(help="Events below 20 keV, per cm2 and hour.  [default: 15.15]")
+        float | None,
+        typer.Option(help=f"Events below 20 keV, per cm2 and hour.  [default: {defaults.BACKGROUND_PER_CM2_H}]"),
     ] = None,
     air: Air = False,
     hydrogen_ug_m3: Hydrogen = None,
-    alpha: options.Alpha = 0.05,
-    beta: options.Beta = 0.05,
+    alpha: options.Alpha = defaults.ALPHA,
+    beta: options.Beta = defaults.BETA,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -68,16 +80,18 @@ def plan(
 
 
 def design(
-    thickness_um: Range = "100,725",
-    bias_v: Range = "1,150",
-    pixel_um: Range = "7.5,30",
-    noise_e: Range = "0.2,3.5",
-    dead_layer_nm: Range = "10,50",
+    thickness_um: Range = _THICKNESS_UM,
+    bias_v: Range = _BIAS_V,
+    pixel_um: Range = _PIXEL_UM,
+    noise_e: Range = _DESIGN_NOISE_E,
+    dead_layer_nm: Range = _DEAD_LAYER_NM,
     veto_efficiency: Range = "0",
     doping: Annotated[float, typer.Option(help="The silicon's, over that of the set-up's sensor.")] = 1.0,
-    field: FieldName = "isotropic",
+    field: FieldName = defaults.FIELD,
     time: Duration = None,
-    events: Annotated[int, typer.Option(min=2000, help="Of each class, to measure the winner.")] = 200_000,
+    events: Annotated[
+        int, typer.Option(min=2000, help="Of each class, to measure the winner.")
+    ] = defaults.DESIGN_EVENTS,
     setup: SetupFile = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
@@ -97,7 +111,7 @@ def design(
             veto_efficiency=_range(veto_efficiency),
             doping=doping,
             field=field,
-            hours=_hours(time) or 24.0,
+            hours=_hours(time) or defaults.HOURS,
             events=events,
             setup=setup,
             seed=seed,

@@ -12,15 +12,16 @@ from lowcount.cli.tritium_options import (
     FieldName,
     SetupFile,
 )
+from lowcount.core import defaults
 
 
 def efficiency(
     ice_um: Annotated[float | None, typer.Option(help="[default: the set-up's, or 3]")] = None,
     dead_layer_nm: Annotated[float | None, typer.Option(help="[default: the set-up's, or 10]")] = None,
     partial_layer_nm: Annotated[float | None, typer.Option(help="[default: the set-up's, or 0]")] = None,
-    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum", help="Where the tritium is.")] = "ice",
-    area_cm2: Annotated[float, typer.Option(help="The area that the deposition factor is for.")] = 15.84,
-    events: Annotated[int, typer.Option(min=1, help="Betas to simulate.")] = 1_000_000,
+    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum", help="Where the tritium is.")] = defaults.SOURCE,
+    area_cm2: Annotated[float, typer.Option(help="The area that the deposition factor is for.")] = defaults.AREA_CM2,
+    events: Annotated[int, typer.Option(min=1, help="Betas to simulate.")] = defaults.TRITIUM_EVENTS,
     engine: options.Engine = "builtin",
     setup: SetupFile = None,
     seed: options.Seed = 0,
@@ -51,18 +52,19 @@ def efficiency(
 def simulate(
     out: Annotated[Path, typer.Option("-o", "--out", "--output", metavar="DIR", help="A new or empty folder.")],
     activity: Annotated[float | None, typer.Option(help="In mBq/ul, for ice.  [default: a blank]")] = None,
-    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum|fe55")] = "ice",
+    source: Annotated[str, typer.Option(metavar="ice|surface|vacuum|fe55")] = defaults.SOURCE,
     events_per_frame: Annotated[float | None, typer.Option(help="The source's mean, in place of an activity.")] = None,
     frames: Annotated[int, typer.Option(min=1, help="Files to write.")] = 1,
     exposure: Annotated[
-        str | None, typer.Option(metavar="S", help="Of each frame: seconds, or like 1h.  [default: 1080]")
+        str | None,
+        typer.Option(metavar="S", help=f"Of each frame: seconds, or like 1h.  [default: {defaults.EXPOSURE_S:g}]"),
     ] = None,
-    field: FieldName = "isotropic",
-    background: Background = 15.15,
-    noise_e: Annotated[float, typer.Option(help="Read noise in electrons.")] = 3.5,
-    amplifiers: Annotated[int, typer.Option(min=1)] = 4,
-    rows: Annotated[int, typer.Option(help="Of each amplifier.")] = 550,
-    columns: Annotated[int, typer.Option(help="Of each amplifier, without its overscan.")] = 3200,
+    field: FieldName = defaults.FIELD,
+    background: Background = defaults.BACKGROUND_PER_CM2_H,
+    noise_e: Annotated[float, typer.Option(help="Read noise in electrons.")] = defaults.NOISE_E,
+    amplifiers: Annotated[int, typer.Option(min=1)] = defaults.AMPLIFIERS,
+    rows: Annotated[int, typer.Option(help="Of each amplifier.")] = defaults.ROWS,
+    columns: Annotated[int, typer.Option(help="Of each amplifier, without its overscan.")] = defaults.COLUMNS,
     engine: options.Engine = "builtin",
     deposits: Annotated[
         Path | None, typer.Option(metavar="FILE.npz", help="Draw the source's events from this deposit list.")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import multiprocessing
 import os
 import pickle
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -16,7 +15,6 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from lowcount.core.errors import BadValueError
-from lowcount.core.garbage import collect_garbage_seldom
 
 Content = TypeVar("Content")
 Job = TypeVar("Job")
@@ -66,17 +64,10 @@ def interpreters(executor: Executor | None, most: int) -> Iterator[Executor | No
     elif count < 2 or multiprocessing.current_process().daemon:  # a daemon may start no processes
         yield None
     else:
-        import loky
+        from lowcount.core.processes import Processes
 
-        alone = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        idle_s = 300  # after which a worker that was left behind ends
-        with loky.ProcessPoolExecutor(count, timeout=idle_s, initializer=_start_worker, env=alone) as pool:
+        with Processes(count) as pool:
             yield pool
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that gives out the jobs
-    collect_garbage_seldom()
 
 
 class Parcel(Generic[Content]):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from lowcount.core.errors import BadValueError, MissingValueError, UnreadableFileError
 from lowcount.core.files import PathLike, decode, read_bytes
@@ -52,7 +53,7 @@ class Row:
 
     def path(self, key: str, *, from_sheet: bool = True) -> Path:
         """A cell that names a file, with either kind of slash. It is relative to the sheet's folder."""
-        written = Path(PureWindowsPath(self.cells.get(key, "").strip('"').replace("\0", "")).as_posix())
+        written = Path(PureWindowsPath(self.cells.get(key, "").strip('"')).as_posix())
         return Path(self.sheet.path).parent / written if from_sheet else written
 
     def number(self, key: str) -> float | None:
@@ -77,13 +78,16 @@ class Row:
 
     def number_and_unit(self, key: str) -> tuple[float | None, str]:
         """A cell's number, and the unit that follows it in the cell."""
-        if not (text := self.text(key).replace("\u2212", "-")):
+        if not (text := normalize("NFKC", self.text(key)).replace("\u2212", "-")):
             return None, ""
         match = _NUMBER.fullmatch(text)
         mark = _decimal_mark(match[1]) if match else None
         if match is None or mark is None:
             raise self.error(f"the {key} '{text[:40]}' is not a number", "Correct it")
-        if not match[2] and _EITHER_MARK.fullmatch(match[1]) and mark != self.sheet.decimal_mark:
+        is_doubtful = not match[2] and _EITHER_MARK.fullmatch(match[1]) and mark != self.sheet.decimal_mark
+        if is_doubtful and self.sheet.decimal_mark and (key, mark) in self.sheet.thousands_marks:
+            mark = ""
+        elif is_doubtful:
             mend = "Write numbers without thousands separators, and all with the same decimal mark"
             raise self.error(f"the '{mark}' in the {key} '{text}' could mark decimals or thousands", mend)
         value = float(re.sub(rf"[^-+\d{mark}]", "", match[1]).replace(",", ".") + (match[2] or ""))
@@ -98,7 +102,7 @@ class Sheet:
 
     path: PathLike
     separator: str
-    units: Mapping[str, str]
+    units: dict[str, str]
     """For each column that is there: the unit that its heading gives, or ""."""
     unused: Sequence[str]
     """The headings of the other columns."""
@@ -112,13 +116,19 @@ class Sheet:
         marks = {mark for mark in map(_decimal_mark, telling) if mark} or {"," if self.separator == ";" else "."}
         return marks.pop() if len(marks) == 1 else None
 
+    @cached_property
+    def thousands_marks(self) -> set[tuple[str, str]]:
+        """Each column with the mark that one of its numbers, such as 1,234.5, shows to separate thousands."""
+        found = ((key, _GROUPED.match(cell)) for row in self.rows for key, cell in row.cells.items())
+        return {(key, match[1]) for key, match in found if match and match[2]}
+
 
 def read_sheet(path: PathLike, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> Sheet:
     """Read a table in any encoding and with any separator, passing over titles, comments, totals and empty rows.
 
     `columns` gives each column's key and the other names that its heading may have. Case, spaces and punctuation do
-    not matter, and a unit may follow, as in `Mass (kg)` or `mass_kg`. A heading that looks like a misspelling of a
-    column that is absent is an error.
+    not matter, and a unit may follow, as in `Mass (kg)` or `mass_kg`, or stand below it. A heading that looks like a
+    misspelling of a column that is absent is an error.
     """
     content = read_bytes(path, MAX_SHEET_BYTES)
     text = None if content.startswith(_WORKBOOKS) else decode(content)
@@ -147,6 +157,9 @@ def read_sheet(path: PathLike, columns: Mapping[str, Sequence[str]], required: C
         if line > first and cells != heading and not _is_remark(cells):
             named = {key: cells[place] for place, (key, _) in found.items() if place < len(cells)}
             sheet.rows.append(Row(sheet, line, named, any(cells[len(heading) :])))
+    if sheet.rows and _holds_units(sheet.rows[0], required):
+        units = {key: unit_key(cell.strip("()[]")) for key, cell in sheet.rows.pop(0).cells.items() if cell != "-"}
+        sheet.units.update({key: unit for key, unit in units.items() if not sheet.units[key]})
     if not sheet.rows:
         raise MissingValueError("it has a heading, but no rows", "Fill it in and save it again", path)
     return sheet
@@ -170,7 +183,7 @@ def _filled_rows(text: str, separator: str, path: PathLike) -> Iterator[tuple[in
     try:
         for row in reader:
             # An apostrophe keeps a spreadsheet from taking text for a formula.
-            cells = [re.sub(r"^'(?=[-=+@])", "", re.sub(r"[^\S ]", " ", cell).strip()) for cell in row]
+            cells = [re.sub(r"^'(?=[-=+@])", "", re.sub(r"[\s\0-\x1f]", " ", cell).strip()) for cell in row]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:
@@ -185,7 +198,7 @@ def _letters(name: str) -> str:
 def _columns(heading: Sequence[str], names: Mapping[str, str]) -> dict[int, tuple[str, str]]:
     """By place: the key and the unit of each column that is known."""
     found = {}
-    for place, cell in enumerate(heading[:200]):
+    for place, cell in enumerate(normalize("NFKC", cell) for cell in heading[:200]):
         bracketed, words = _BRACKETED.fullmatch(cell[:100]), re.split(r"[\s_/,]+|-(?!\d)", cell[:100])
         splits = [(" ".join(words[:at]), unit_key(" ".join(words[at:]))) for at in range(len(words), 0, -1)]
         splits = [(name, unit) for name, unit in splits if not unit or unit.split("/")[0] in _UNIT_WORDS]
@@ -208,6 +221,11 @@ def _refuse_misspelt(headings: Sequence[str], absent: Sequence[str], path: PathL
 def _is_remark(cells: Sequence[str]) -> bool:
     first, *others = filter(None, cells)
     return first.lower().rstrip(":") in ("total", "totals", "sum") or first.startswith("# " if others else "#")
+
+
+def _holds_units(row: Row, required: Collection[str]) -> bool:
+    is_unnamed = row.cells.get(next(iter(required)), "") in _NOTHING
+    return is_unnamed and not any(map(_NUMBER.match, row.cells.values()))
 
 
 def _decimal_mark(digits: str) -> str | None:

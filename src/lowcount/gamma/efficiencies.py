@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats
 from lowcount.core.display import Displayed, Table, with_uncertainty
 from lowcount.core.files import PathLike
@@ -79,7 +80,7 @@ def efficiency(
     energies_kev: Sequence[float] | Floats | None = None,
     nuclides: str | Iterable[str] | None = None,
     *,
-    events: int = 2_000_000,
+    events: int = defaults.GAMMA_EVENTS,
     seed: int = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from unicodedata import normalize
 
 from lowcount.core.errors import BadValueError, InputError, MissingValueError, UnreadableFileError
 from lowcount.core.sheets import Row
@@ -84,7 +85,7 @@ class _Files:
 
 def _plain(name: str) -> str:
     """A spreadsheet drops the leading zeros of a name that is a number."""
-    return name.lstrip("0") if name.isdigit() else name.casefold()
+    return name.lstrip("0") if name.isdigit() else normalize("NFC", name).casefold()
 
 
 def _ends_with(folder: PurePath, end: PurePath) -> bool:

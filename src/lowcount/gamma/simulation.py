@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.display import Displayed, Table
 from lowcount.core.errors import BadValueError, TooLargeError
 from lowcount.core.files import PathLike, refuse_overwrite, write_text
@@ -57,10 +58,10 @@ def simulate(
     live_s: float,
     output: PathLike | None = None,
     *,
-    start: datetime | str = "2000-01-01T12:00",
-    channels: int = 8192,
-    top_kev: float = 3000.0,
-    fwhm_1332_kev: float = 1.95,
+    start: datetime | str = defaults.START,
+    channels: int = defaults.CHANNELS,
+    top_kev: float = defaults.TOP_KEV,
+    fwhm_1332_kev: float = defaults.FWHM_1332_KEV,
     seed: int = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,

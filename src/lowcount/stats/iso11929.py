@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from scipy import special
 
+from lowcount.core import defaults
 from lowcount.core.errors import BadValueError
 from lowcount.stats import few_counts
 from lowcount.stats.estimate import Estimate, Variance
@@ -16,9 +17,9 @@ from lowcount.stats.estimate import Estimate, Variance
 class Confidence:
     """The probabilities of a false detection (`alpha`) and of a miss (`beta`), and the width of the interval."""
 
-    alpha: float = 0.05
-    beta: float = 0.05
-    coverage_factor: float = 1.959964
+    alpha: float = defaults.ALPHA
+    beta: float = defaults.BETA
+    coverage_factor: float = defaults.COVERAGE_FACTOR
 
     def __post_init__(self) -> None:
         for name, probability in ("alpha", self.alpha), ("beta", self.beta):

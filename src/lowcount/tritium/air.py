@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from lowcount.core import defaults
 from lowcount.tritium.setup import require_positive
 
 AIR_UNIT = "pCi/m3"
-HYDROGEN_UG_M3 = 38.7
+HYDROGEN_UG_M3 = defaults.HYDROGEN_UG_M3
 """The H2 in a standard cubic metre that the paper's conversion implies. Its 84 g is the density of the pure gas."""
 _MBQ_PER_PCI = 37.0
 _WATER_PER_HYDROGEN = 18.015 / 2.016

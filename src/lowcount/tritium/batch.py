@@ -43,8 +43,7 @@ class TritiumBatch(Assay):
 
     def tables(self) -> Sequence[Table]:
         table = results_table([replace(result, nuclide=result.source) for result in self.results])
-        rows = [[cell.replace("- +/- -", "-") for cell in row] for row in table.rows]
-        return [Table("Tritium", ("Sample", *table.header[1:]), rows, table.notes), *self.failure_tables()]
+        return [Table("Tritium", ("Sample", *table.header[1:]), table.rows, table.notes), *self.failure_tables()]
 
     def _result_rows(self) -> list[dict[str, object]]:
         return [row for sample in self.samples for row in sample._result_rows()]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.errors import BadValueError
@@ -64,9 +65,9 @@ def efficiency(
     ice_um: float | None = None,
     dead_layer_nm: float | None = None,
     partial_layer_nm: float | None = None,
-    source: str = "ice",
+    source: str = defaults.SOURCE,
     area_cm2: float = origins.PAPER_AREA_CM2,
-    events: int = 1_000_000,
+    events: int = defaults.TRITIUM_EVENTS,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
     engine: str | SlabEngine | None = None,

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, UnusableDataError
@@ -119,16 +120,16 @@ class Design(Displayed):
 
 def design(
     *,
-    thickness_um: Range = (100, 725),
-    bias_v: Range = (1, 150),
-    pixel_um: Range = (7.5, 30),
-    noise_e: Range = (0.2, 3.5),
-    dead_layer_nm: Range = (10, 50),
+    thickness_um: Range = defaults.THICKNESS_UM,
+    bias_v: Range = defaults.BIAS_V,
+    pixel_um: Range = defaults.PIXEL_UM,
+    noise_e: Range = defaults.DESIGN_NOISE_E,
+    dead_layer_nm: Range = defaults.DEAD_LAYER_NM,
     veto_efficiency: Range = 0.0,
     doping: float = 1.0,
-    field: str = "isotropic",
-    hours: float = 24.0,
-    events: int = 200_000,
+    field: str = defaults.FIELD,
+    hours: float = defaults.HOURS,
+    events: int = defaults.DESIGN_EVENTS,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
     executor: Executor | None = None,

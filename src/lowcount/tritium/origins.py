@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.errors import BadValueError, nearest
 from lowcount.transport.deposits import Deposits
 from lowcount.transport.silicon import deposit_batches
@@ -25,8 +26,8 @@ FIELDS: dict[str, Source] = {
     "isotropic": Photons(ROOM_BACKGROUND, "isotropic"),
     "beam": Photons(PhotonSpectrum.lines(1000), "beam"),
 }
-PAPER_AREA_CM2 = 15.84
-BACKGROUND_PER_CM2_H = 15.15  # 240 an hour below 20 keV on that area: arXiv:2508.00532, section IV-A
+PAPER_AREA_CM2 = defaults.AREA_CM2
+BACKGROUND_PER_CM2_H = defaults.BACKGROUND_PER_CM2_H
 MUONS_PER_CM2_H = 60.0
 DEPOSITION_UNCERTAINTY = 0.05
 """Geant4's physics lists differ by 4 % in the deposition factor, and it has not been measured."""

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import PositiveFloat
 from scipy import special
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats, Ints
 from lowcount.core.compiling import kernel
 from lowcount.core.parallel import generator
@@ -83,14 +84,14 @@ class Response:
 
     sensor: Sensor
     widths: WidthLaw
-    noise_e: float = 3.5
+    noise_e: float = defaults.NOISE_E
     width_scatter: float = 0.0
     """The relative spread of the width from one event to the next, beyond what depth and energy explain."""
     pair_energy_ev: float = PAIR_ENERGY_EV
     fano_factor: float = FANO_FACTOR
 
     @classmethod
-    def of(cls, sensor: Sensor, noise_e: float = 3.5) -> Response:
+    def of(cls, sensor: Sensor, noise_e: float = defaults.NOISE_E) -> Response:
         """The response that the sensor's dimensions predict."""
         return cls(sensor, WidthLaw.of(sensor), noise_e)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, TooLargeError, UnwritableFileError
 from lowcount.core.files import PathLike, replacing, write_text
@@ -39,13 +40,13 @@ class Scene:
 
     setup: Setup
     response: Response
-    source: str = "ice"
+    source: str = defaults.SOURCE
     source_per_cm2_h: float = 0.0
-    field: str = "isotropic"
+    field: str = defaults.FIELD
     background_per_cm2_h: float = origins.BACKGROUND_PER_CM2_H
     muons_per_cm2_h: float = origins.MUONS_PER_CM2_H
-    exposure_s: float = 1080.0
-    shape: tuple[int, int, int] = (4, 550, 3200)
+    exposure_s: float = defaults.EXPOSURE_S
+    shape: tuple[int, int, int] = (defaults.AMPLIFIERS, defaults.ROWS, defaults.COLUMNS)
     """Amplifiers, rows and active columns."""
     source_list: EventList | None = None
     background_list: EventList | None = None
@@ -104,16 +105,16 @@ def simulate(
     folder: PathLike,
     *,
     activity_mbq_ul: float | None = None,
-    source: str = "ice",
+    source: str = defaults.SOURCE,
     events_per_frame: float | None = None,
     frames: int = 1,
     exposure_s: float | None = None,
-    field: str = "isotropic",
+    field: str = defaults.FIELD,
     background_per_cm2_h: float = origins.BACKGROUND_PER_CM2_H,
-    noise_e: float = 3.5,
-    amplifiers: int = 4,
-    rows: int = 550,
-    columns: int = 3200,
+    noise_e: float = defaults.NOISE_E,
+    amplifiers: int = defaults.AMPLIFIERS,
+    rows: int = defaults.ROWS,
+    columns: int = defaults.COLUMNS,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
     engine: str | SlabEngine | None = None,

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats, Ints
 from lowcount.core.errors import BadValueError, TooLargeError, UnusableDataError
 from lowcount.core.parallel import Progress, generator, ordered_map, seed_sequence
@@ -23,7 +24,7 @@ from lowcount.tritium.sensitivity import Scores
 from lowcount.tritium.silicon import MAX_CANDIDATE_KEV
 
 SHARES = {"training": 0.7, "validation": 0.2, "test": 0.1}
-PAPER_CLUSTERS = 1_000_000
+PAPER_CLUSTERS = defaults.TRAINING_CLUSTERS
 MIN_CLUSTERS, MAX_CLUSTERS = 1000, 10_000_000
 """Of each class. With fewer, the test part has under 100; with more, the stamps take over 5 GB."""
 _EVENTS_PER_JOB = 10_000

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowcount import learn
+from lowcount.core import defaults
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, MissingValueError, UnusableDataError
 from lowcount.core.files import PathLike
@@ -75,7 +76,7 @@ def _short(value: object) -> str:
 
 
 def train(
-    classifier: str = "cnn",
+    classifier: str = defaults.TRAINED_CLASSIFIER,
     *,
     source: Frames | None = None,
     blank: Frames | None = None,
@@ -84,7 +85,7 @@ def train(
     noise_e: float | None = None,
     field: str | None = None,
     clusters: int | None = None,
-    preset: str = "fast",
+    preset: str = defaults.PRESET,
     settings: Mapping[str, Any] | None = None,
     trials: int = 0,
     checkpoint: PathLike | None = None,
@@ -109,7 +110,7 @@ def train(
     if source is None and blank is None:
         response = _response(chosen, calibrated, noise_e)
         conditions = Conditions(
-            chosen, response, field=origins.known_name(field or "isotropic", origins.FIELDS, "field")
+            chosen, response, field=origins.known_name(field or defaults.FIELD, origins.FIELDS, "field")
         )
         split = Split.simulate(conditions, PAPER_CLUSTERS if clusters is None else clusters, seed, executor, progress)
     elif source is None or blank is None:
@@ -127,7 +128,7 @@ def train(
 def train_on(
     split: Split,
     name: str,
-    preset: str = "fast",
+    preset: str = defaults.PRESET,
     settings: Mapping[str, Any] | None = None,
     trials: int = 0,
     checkpoint: PathLike | None = None,

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from lowcount import learn
+from lowcount.core import defaults
 from lowcount.core.errors import BadValueError, MissingValueError
 from lowcount.core.files import PathLike
 from lowcount.core.parallel import Progress, generator, ordered_map
@@ -34,13 +35,13 @@ _DRIFT_SHARE = 0.2
 
 
 def compare(
-    field: str = "isotropic",
+    field: str = defaults.FIELD,
     *,
-    clusters: int = 100_000,
+    clusters: int = defaults.COMPARED_CLUSTERS,
     models: Sequence[PathLike] = (),
     full: bool = False,
-    training_clusters: int = 100_000,
-    repeats: int = 4,
+    training_clusters: int = defaults.COMPARED_CLUSTERS,
+    repeats: int = defaults.REPEATS,
     data: PathLike | None = None,
     setup: Setup | PathLike | None = None,
     calibration: Calibration | PathLike | None = None,
