@@ -13,10 +13,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> <b>drum.n42"
 PAPER_PX = 703  # A4 less its margins
+WIDTH = "(plot) => Math.abs(plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0])"
 
 TIMING = """
 import sys, time
@@ -56,6 +58,7 @@ def faults(browser, path, out):
     """What is wrong with one page."""
     found = []
     page = browser.new_context(offline=True, viewport={"width": 1000, "height": 900}).new_page()
+    page.set_default_timeout(120_000)
     page.on("console", lambda message: message.type in ("error", "warning") and found.append(message.text))
     page.on("pageerror", lambda error: found.append(str(error)))
     page.on("dialog", lambda dialog: (found.append("a name ran as a script"), dialog.dismiss()))
@@ -81,20 +84,29 @@ def faults(browser, path, out):
 def zooms(page, plot):
     """Whether a drag narrows the first axis, and a double click restores it."""
 
-    def width():
-        page.wait_for_timeout(700)
-        return plot.evaluate("(plot) => Math.abs(plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0])")
+    def reaches(condition):
+        try:
+            page.wait_for_function(f"(plot) => ({WIDTH})(plot) {condition}", arg=plot.element_handle(), timeout=10_000)
+        except PlaywrightTimeout:
+            return False
+        return True
 
     plot.scroll_into_view_if_needed()
-    whole, box = width(), plot.locator(".nsewdrag").first.bounding_box()
+    page.wait_for_timeout(1000)  # the plots take their size again after printing
+    whole, box = plot.evaluate(WIDTH), plot.locator(".nsewdrag").first.bounding_box()
     start, end = ((box["x"] + share * box["width"], box["y"] + share * box["height"]) for share in (0.3, 0.6))
     page.mouse.move(*start)
     page.mouse.down()
     page.mouse.move(*end, steps=4)
     page.mouse.up()
-    narrowed = width()
-    page.mouse.dblclick(*start, delay=30)
-    return narrowed < 0.5 * whole and abs(width() / whole - 1) < 0.15
+    if not reaches(f"< {0.5 * whole}"):
+        return False
+    for _ in range(3):  # on a busy machine, two clicks may arrive too far apart to count as one double click
+        page.wait_for_timeout(500)
+        page.mouse.dblclick(*start)
+        if reaches(f"> {0.9 * whole}"):
+            return True
+    return False
 
 
 def main():

@@ -65,7 +65,7 @@ class ReadPage(HTMLParser):
         super().__init__()
         self.tags, self.texts, self.figures = [], [], []
         self.feed(html)
-        self.text = "\n".join(self.texts).replace("\u00a0±\u00a0", " +/- ")
+        self.text = "\n".join(self.texts).replace(" ± ", " +/- ")
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
@@ -84,3 +84,20 @@ class ReadPage(HTMLParser):
 def read_page():
     """read_page(path).text, .texts, .tags and .figures"""
     return lambda path: ReadPage(path.read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def while_watched(monkeypatch):
+    """while_watched(actions): a watch does the next action in place of each sleep, and then gets Ctrl-C."""
+
+    def play(actions):
+        left = iter(actions)
+
+        def sleep(_):
+            if (action := next(left, None)) is None:
+                raise KeyboardInterrupt
+            action()
+
+        monkeypatch.setattr("lowcount.workflows.watching.sleep", sleep)
+
+    return play

@@ -119,7 +119,7 @@ def test_the_report_of_thousands_is_bounded_and_lists_what_is_not_clear(answer, 
     page = read_page(tmp_path / "r.html")
     assert (tmp_path / "r.html").stat().st_size < 6e6
     assert page.texts[page.texts.index("not clear") - 1] == names[-1]
-    for text in "“clear”: 2999 of 3000", "1000 of the files could not be used", "of the 3000 spectra are listed":
+    for text in "clear for 2999 of 3000", "1000 of the files could not be used", "of the 3000 samples are listed":
         assert text in page.text
 
 

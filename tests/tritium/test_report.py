@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lowcount import report, tritium
+from lowcount.stats.result import FailedFile
 from lowcount.tritium.silicon import KEV_PER_ELECTRON
 
 NAME = "=1+1 <b>ice</b>"
@@ -71,3 +72,15 @@ def test_a_calibration_shows_each_amplifiers_widths(draw, tmp_path, read_page):
     assert "Good amplifiers: 2 of 2." in page.texts
     along_rows = next(trace for trace in page.figures[0]["data"] if trace["name"] == "HDU 2")
     assert along_rows["y"][0] == calibration.amplifier(2).widths.x_px
+
+
+def test_a_batch_lists_every_sample_and_failure(answer, tmp_path, read_page):
+    results = [replace(answer["H-3"], source=f"ice {number}") for number in range(30)]
+    samples = [replace(answer, results=(result,), view=None) for result in results]
+    failed = (FailedFile("torn", "it is cut short"),)
+    report.write(
+        tritium.TritiumBatch(tuple(results), answer.provenance, tuple(samples), failed=failed), tmp_path / "r.html"
+    )
+    page = read_page(tmp_path / "r.html")
+    assert {"ice 29", "it is cut short"} <= set(page.texts)
+    assert page.texts.count("Uncertainty budget") == 20

@@ -89,6 +89,8 @@ def with_uncertainty(value: float, uncertainty: float) -> str:
     >>> with_uncertainty(15.4907, 3.4755)
     '15.5 +/- 3.5'
     """
+    if not math.isfinite(value):
+        return "-"
     return f"{rounded(value, uncertainty)} +/- {rounded(uncertainty, uncertainty)}"
 
 

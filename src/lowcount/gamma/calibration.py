@@ -6,21 +6,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import PureWindowsPath
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.jsonable import plain
 from lowcount.core.storage import Record, Stored, StoredArray
-from lowcount.gamma.fitting.shape import Shape
+from lowcount.gamma.fitting.shape import SCALE, Shape
 from lowcount.gamma.response.efficiencies import GRID_KEV, Response
 from lowcount.gamma.response.templates import SENSITIVITIES, Templates
-from lowcount.gamma.spectrum import Spectrum
+from lowcount.gamma.spectrum import MAX_CHANNELS, Spectrum
 from lowcount.transport.setups import Detector, Sample, Shield
 
 DISAGREEING_SIGMAS = 3.0
+_LARGEST_LOG = 50
 _SHOWN_KEV = np.array([60.0, 122.0, 344.0, 662.0, 1332.0, 1836.0])
 
 
@@ -48,7 +49,7 @@ class Tuned(Record):
     name: str
     stated: float
     value: float
-    uncertainty: float
+    uncertainty: NonNegativeFloat
     sigmas: float
     """How far it moved, against how far such a dimension is usually off."""
 
@@ -62,7 +63,7 @@ class Placement(Record):
     """The log of the measured efficiency over the simulated one, which carries over to similar geometries."""
     covariance: StoredArray
     """Of the efficiencies, in the order of `SENSITIVITIES`."""
-    continuum_uncertainty: float | None
+    continuum_uncertainty: PositiveFloat | None
     """None for a plain efficiency curve, which has no continuum."""
     has_standard: bool
 
@@ -74,6 +75,10 @@ class Placement(Record):
             raise ValueError("the efficiency has no uncertainty")
         if self.continuum_uncertainty is not None and self.response.continuum is None:
             raise ValueError("the continuum is missing")
+        shares, scatter = (self.response.escapes, self.response.continuum), self.response.scatter
+        negative = any(table is not None and table.min() < -1e-6 for table in shares)
+        if negative or (scatter is not None and np.abs(scatter).max() > _LARGEST_LOG):
+            raise ValueError("the response has impossible values")
         return self
 
 
@@ -110,7 +115,7 @@ class Calibration(Displayed, Stored):
     """The set-up's own sample, and then the other geometries of its standards."""
     line_uncertainty: float
     """How far single lines stray from the efficiency curve."""
-    certified_offsets: dict[str, float]
+    certified_offsets: dict[str, Annotated[float, Field(gt=-_LARGEST_LOG, lt=_LARGEST_LOG)]]
     """By nuclide: the log of the efficiency that its own certificate gives, over the curve's."""
     detector: Detector | None
     """The tuned detector; None for a plain efficiency curve."""
@@ -124,6 +129,18 @@ class Calibration(Displayed, Stored):
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
+
+    @field_validator("shape")
+    @classmethod
+    def _possible(cls, shape: Shape | None) -> Shape | None:
+        if shape and (
+            shape.channels > MAX_CHANNELS
+            or np.abs(shape.parameters[SCALE]).max() > 1e6
+            or np.abs(np.delete(shape.parameters, SCALE)).max() > 2 * _LARGEST_LOG
+            or shape.covariance.diagonal().min() < 0
+        ):
+            raise ValueError("the energy scale or peak shape is impossible")
+        return shape
 
     def __str__(self) -> str:
         return repr(self)

@@ -40,6 +40,8 @@ def sample_table(samples: Sequence[Assayed]) -> Table:
     notes = [
         "Uncertainties are 1 sigma. < is the upper limit of a non-detection, and - a nuclide that was not identified."
     ]
+    if any(result.unit != "counts" for sample in samples for result in sample.results):
+        notes.append(_when(samples))
     title = f"{len(samples)} spectra" + (f" in {folder}" if folder else "")
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
 
@@ -71,6 +73,15 @@ def flag_table(samples: Sequence[Assayed]) -> Table:
 
     rows = [(flag, listed(files)) for flag, files in sorted(carriers.items(), key=lambda item: -len(item[1]))]
     return Table("Flags", ("Flag", "Files"), rows)
+
+
+def _when(samples: Sequence[Assayed]) -> str:
+    summaries = [sample.summary for sample in samples]
+    if all(summary.reference_time == summary.start for summary in summaries):
+        return "Activities at the start of each count."
+    if len(times := {summary.reference_time for summary in summaries}) == 1 and (time := times.pop()):
+        return f"Activities at {time.isoformat(' ', 'minutes')}."
+    return "Activities at each sample's own reference time, which --csv gives."
 
 
 def _common_folder(samples: Sequence[Assayed]) -> str:

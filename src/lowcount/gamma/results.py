@@ -11,7 +11,6 @@ from lowcount.core.display import Table, rounded, with_uncertainty
 from lowcount.core.jsonable import NOT_IN_JSON, plain
 from lowcount.gamma import overview
 from lowcount.stats import Assay, Result
-from lowcount.stats.result import FailedFile as FailedFile
 from lowcount.stats.result import flag_notes, results_table
 
 if TYPE_CHECKING:
@@ -148,7 +147,11 @@ class Assayed:
         shared = {key: plain(getattr(summary, key)) for key in _CSV_COLUMNS}
         shared["unexplained_peaks_kev"] = " ".join(f"{peak.energy_kev:.1f}" for peak in summary.unexplained_peaks)
         shared |= self.verdict.columns() if self.verdict else {}
-        nothing = {"source": summary.source, "reported": overview.NOTHING, "flags": " ".join(summary.flags)}
+        nothing: dict[str, object] = {
+            "source": summary.source,
+            "reported": overview.NOTHING,
+            "flags": " ".join(summary.flags),
+        }
         own = [
             {**result.columns(), "flags": " ".join(dict.fromkeys([*result.flags, *summary.flags]))}
             for result in self.results

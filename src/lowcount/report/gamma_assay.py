@@ -13,15 +13,18 @@ from lowcount.core.display import Table, duration, rounded, with_uncertainty
 from lowcount.gamma import overview
 from lowcount.gamma.results import Assayed, GammaAssay, GammaResult, SpectrumSummary, unexplained_table
 from lowcount.gamma.waste.verdicts import CLEAR, NOT_CLEAR, UNDECIDED
-from lowcount.report import sections, spectra
-from lowcount.report.page import Callout, Page, Part, Plot, Section
+from lowcount.report import batches, sections, spectra
+from lowcount.report.page import Callout, Page, Part, Section
 from lowcount.stats import Confidence
 
-LISTED_SPECTRA, DETAILED_SPECTRA = 1000, 20
-_LISTED_PEAKS, _LINES_EACH, _LISTED_FLAGS = 40, 6, 100
-_LIST_BYTES, _CHAPTER_BYTES = 300_000, 600_000
+_LISTED_PEAKS, _LINES_EACH = 40, 6
+_CHAPTER_BYTES = 600_000
 """With Plotly's script, a report then stays under 6 MB."""
-_METHODS = {"spectrum": "spectrum (peaks and continua)", "peak": "peak (peaks on a free continuum)"}
+_METHODS = {
+    "spectrum": "spectrum (peaks and continua)",
+    "peak": "peak (peaks on a free continuum)",
+    "compton-net": "compton-net (a trained network; the plots show the fit of the peaks)",
+}
 _TONES: dict[str, Literal["good", "doubt", "bad"]] = {
     CLEAR: "good",
     UNDECIDED: "doubt",
@@ -38,7 +41,8 @@ def page(answer: GammaAssay) -> Page:
         return sections.document(title, samples[0].summary.source, _sample(samples[0], confidence), answer.provenance)
     files = len(samples) + len(answer.failed)
     title, subject = f"Gamma assay of {files} files", f"{len(samples)} assayed, {len(answer.failed)} failed"
-    parts = [*_batch(answer, samples), *_chapters(samples, confidence), Section("The whole batch", [], "chapter")]
+    own = ((sample.summary.name or sample.summary.source, _sample(sample, confidence)) for sample in samples)
+    parts = [*_batch(answer, samples), *batches.chapters(own, len(samples), _CHAPTER_BYTES)]
     return sections.document(title, subject, parts, answer.provenance)
 
 
@@ -83,9 +87,11 @@ def _facts(sample: Assayed) -> Table:
     dead = f", dead time {1 - summary.live_s / summary.real_s:.1%}" if summary.live_s and summary.real_s else ""
     drift = "" if summary.gain_drift is None else f", gain {summary.gain_drift:+z.2%} from the calibration"
     amount = (("{:g} kg", summary.mass_kg), ("{:g} g/cm3", summary.density_g_cm3))
-    fit = f"reduced chi-square {summary.reduced_chi_square:.2f}"
+    judged = summary.reduced_chi_square != 1.0  # which stands in where too few bins hold counts
+    fit = f"reduced chi-square {summary.reduced_chi_square:.2f}" if judged else "too few counts for a chi-square"
     facts = {
         "Activities hold at": None if in_counts else when(summary.reference_time) or "the start of the count",
+        "File": summary.name and summary.source,
         "Count": ", ".join(filter(None, [when(summary.start), f"live time {duration(summary.live_s)}{dead}"])),
         "Sample": ", ".join(form.format(value) for form, value in amount if value),
         "Blank": summary.background or "none was subtracted",
@@ -124,11 +130,15 @@ def _by_peaks(results: Sequence[GammaResult]) -> Table:
 
 def _batch(answer: GammaAssay, samples: Sequence[Assayed]) -> list[Section]:
     summary: list[Part] = []
-    for verdict, count in Counter(verdict.verdict for verdict in answer.waste).most_common():
-        summary.append(Callout(f"Waste verdict “{verdict}”: {count} of {len(samples)}.", _TONES.get(verdict, "plain")))
+    for (rule, verdict), count in Counter((one.rule, one.verdict) for one in answer.waste).most_common():
+        summary.append(Callout(f"{rule}: {verdict} for {count} of {len(samples)}.", _TONES.get(verdict, "plain")))
+    if answer.waste:
+        omitted = ", ".join(dict.fromkeys(name for verdict in answer.waste for name in verdict.not_covered))
+        omits = f" Some or all say nothing of {omitted}." * bool(omitted)
+        summary.append(f"A verdict covers only the nuclides that its own section, or the CSV, names.{omits}")
     if flagged := sum(bool(sample.flags) for sample in samples):
         summary.append(Callout(f"{flagged} of the spectra have flags. Read them before signing.", "doubt"))
-    flags = sections.shortened(replace(overview.flag_table(samples), title=""), _LISTED_FLAGS, "--csv lists")
+    flags = sections.shortened(replace(overview.flag_table(samples), title=""), sections.LISTED_FLAGS, "--csv lists")
     return [
         Section("", [*summary, overview.nuclide_table(samples), *sections.failures(answer)]),
         *([Section("Results", [_listed(samples)])] if samples else []),
@@ -145,46 +155,5 @@ def _listed(samples: Sequence[Assayed]) -> Table:
         passes = sample.verdict is None or sample.verdict.verdict in (CLEAR, "class A")
         return passes, -len(sample.flags) - len(sample.summary.unexplained_peaks)
 
-    chosen, size = [], 0
-    for index in sorted(range(len(samples)), key=urgency)[:LISTED_SPECTRA]:
-        if (size := size + _bytes(table.rows[index])) > _LIST_BYTES:
-            break
-        chosen.append(index)
-    if len(chosen) == len(samples):
-        return table
-    note = (
-        f"Only {len(chosen)} of the {len(samples)} spectra are listed; --csv has them all. They were chosen by their "
-        "verdict, and then by their number of flags and unexplained peaks."
-    )
-    return replace(
-        table,
-        title=f"{len(chosen)} of {table.title}",
-        rows=[table.rows[i] for i in sorted(chosen)],
-        notes=[note, *table.notes],
-    )
-
-
-def _chapters(samples: Sequence[Assayed], confidence: Confidence) -> list[Section]:
-    """The first spectra, each as its own report has it."""
-    chapters: list[Section] = []
-    size = shown = 0
-    for sample in samples[:DETAILED_SPECTRA]:
-        own = _sample(sample, confidence)
-        for part in (part for section in own for part in section.parts):
-            size += len(part.json) if isinstance(part, Plot) else sum(map(_bytes, getattr(part, "rows", ())))
-        if size > _CHAPTER_BYTES:
-            break
-        chapters += [Section(_name(sample.summary), [sample.summary.source], "chapter"), *own]
-        shown += 1
-    drawn = sum(sample.summary.view is not None for sample in samples[:shown])
-    if drawn == len(samples):
-        return chapters
-    note = (
-        f"The first {shown} spectra follow in full, {drawn} of them with plots. Assay a file alone for its own report."
-    )
-    return [Section("", [note]), *chapters]
-
-
-def _bytes(row: Sequence[str]) -> int:
-    """About what a row takes in the page."""
-    return 10 + sum(len(cell.encode(errors="replace")) + 12 for cell in row)
+    order = sorted(range(len(samples)), key=urgency)
+    return batches.listed(table, order, "chosen by their verdict, flags and unexplained peaks")

@@ -54,7 +54,7 @@ def _facts(calibration: Calibration) -> Table:
     rows.append(("Standards", ", ".join(dict.fromkeys(point.source for point in calibration.points)) or "none"))
     rows.append(("Blank", f"{blank.source}, live time {duration(blank.live_s)}" if blank else "none"))
     if shape:
-        rows.append(("Channels", "{}, from {:.1f} to {:.1f} keV".format(shape.channels, *shape.edges_kev[[0, -1]])))
+        rows.append(("Channels", "{}, from {:z.1f} to {:.1f} keV".format(shape.channels, *shape.edges_kev[[0, -1]])))
     return Table("", (), rows)
 
 

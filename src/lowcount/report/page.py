@@ -93,10 +93,11 @@ class Page:
         )
         environment.tests["a"] = lambda part, kind: kind in (one.__name__ for one in type(part).__mro__)
         environment.tests["crowded"] = _is_crowded
-        environment.filters["typeset"] = lambda text: str(text).replace(" +/- ", "\u00a0±\u00a0")
+        environment.filters["breaking"] = _breaking
+        environment.filters["typeset"] = lambda text: str(text).replace(" +/- ", " ± ")
         has_plots = any(isinstance(part, Plot) for section in self.sections for part in section.parts)
         return environment.get_template("page.html").render(
-            page=self, short_cell=_SHORT, plotly_js=get_plotlyjs() if has_plots else "", version=versions()["lowcount"]
+            page=self, plotly_js=get_plotlyjs() if has_plots else "", version=versions()["lowcount"]
         )
 
     def write(self, path: PathLike) -> None:
@@ -104,10 +105,20 @@ class Page:
         write_text(path, self.html().encode(errors="replace").decode())  # a file's name need not be valid Unicode
 
 
+def _longest_word(cell: str) -> int:
+    return max(map(len, cell.split()), default=0)
+
+
 def _is_crowded(table: Table) -> bool:
-    """Whether the table fits on paper only if words are broken."""
-    cells = ([str(cell) for cell in row] for row in table.rows)
-    unbroken = (
-        [len(cell) if len(cell) <= _SHORT else max(map(len, cell.split()), default=0) for cell in row] for row in cells
+    """Whether the table fits on paper only in smaller type, and with its short cells wrapped too."""
+    widths = (
+        [len(cell) if len(cell) <= _SHORT else _longest_word(cell) for cell in map(str, row)] for row in table.rows
     )
-    return sum(max(column) + 2 for column in zip_longest(*unbroken, fillvalue=0)) > _PRINTED_CHARACTERS
+    return sum(max(column) + 2 for column in zip_longest(*widths, fillvalue=0)) > _PRINTED_CHARACTERS
+
+
+def _breaking(cell: object, crowded: bool) -> str:
+    """A cell's class. Only a word as long as a path may be broken, so that no number ever is."""
+    if _longest_word(str(cell)) > _SHORT:
+        return " class=path" * crowded
+    return " class=short" * (len(str(cell)) <= _SHORT and not crowded)

@@ -37,7 +37,7 @@ _MEANINGS = {
     "pile-up": "pairs of events that pass for one",
     "other line": "a line that was taken off the excess",
 }
-_FLAGS_BESIDE_ANSWER = 3
+LISTED_FLAGS, _FLAGS_BESIDE_ANSWER = 100, 3
 _BUDGET_COLUMNS, _EXPLAINED_COLUMNS = 8, 4
 _LISTED_FAILURES, _LISTED_INPUTS, _LISTED_SETTINGS, _LONGEST_SETTING = 100, 24, 60, 300
 
@@ -66,16 +66,22 @@ def answer_table(results: Sequence[Result], confidence: Confidence) -> Table:
         f"(k = {confidence.coverage_factor:.3g}). The limits follow ISO 11929, with a chance of "
         f"{100 * confidence.alpha:g} % for a false detection and of {100 * confidence.beta:g} % for a miss."
     )
-    return Table("", header, [list(map(_grouped, row)) for row in rows], [note] * bool(rows))
+    return Table("", header, list(map(_grouped, rows)), [note] * bool(rows))
 
 
-def _grouped(text: str) -> str:
-    """Long numbers with their digits in threes.
+def _grouped(row: Sequence[str]) -> list[str]:
+    """A row whose result has six digits or more, with the digits of its numbers in threes.
 
-    >>> _grouped("68600000 to 20000 or 0.0000012").replace("\\u202f", "_")
-    '68_600_000 to 20000 or 0.0000012'
+    >>> [cell.replace("\\u202f", "_") for cell in _grouped(["drum 12345", "201000 +/- 20000", "0.00012"])]
+    ['drum 12345', '201_000 +/- 20_000', '0.00012']
     """
-    return re.sub(r"(?<![.\d])\d{6,}", lambda digits: f"{int(digits[0]):,}".replace(",", "\u202f"), text)
+
+    def in_threes(digits: re.Match[str]) -> str:
+        return f"{int(digits[0]):,}".replace(",", "\u202f")
+
+    if not re.search(r"(?<![.\d])\d{6}", row[1]):
+        return list(row)
+    return [row[0], *(re.sub(r"(?<![.\d])\d{4,}", in_threes, cell) for cell in row[1:])]
 
 
 def _finding(result: Result) -> str:
@@ -124,14 +130,16 @@ def _budget_table(results: Sequence[Result], explained: bool) -> Table:
 def flag_notice(flags: Sequence[str]) -> list[Part]:
     """What stands beside the answer, so that no flag is missed."""
     if len(flags) > _FLAGS_BESIDE_ANSWER:
-        return [Callout(f"There are {len(flags)} flags, below the figures. Read them before signing.", "doubt")]
+        return [Callout(f"There are {len(flags)} flags further down. Read them before signing.", "doubt")]
     return [Callout(flag, "doubt") for flag in flags]
 
 
 def flag_section(flags: Sequence[str]) -> Section:
     """The flags, which are plain sentences already."""
     rows = [(f"{number}.", flag) for number, flag in enumerate(flags, 1)]
-    return Section("Flags", [Table("", (), rows) if rows else "None was raised."])
+    return Section(
+        "Flags", [shortened(Table("", (), rows), LISTED_FLAGS, "--csv lists") if rows else "None was raised."]
+    )
 
 
 def failures(answer: Assay) -> list[Part]:

@@ -1,23 +1,27 @@
-"""The report of a tritium assay."""
+"""The report of a tritium assay: of one sample, or of a batch."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from lowcount.core.display import Table
-from lowcount.report import frames, sections
+from lowcount.report import batches, frames, sections
 from lowcount.report.page import Page, Part, Plot, Section
 from lowcount.report.style import COLOURS, GREY, INK, figure, translucent
 from lowcount.stats import Result
+from lowcount.stats.result import flag_notes
 from lowcount.tritium.activity import TritiumAssay
+from lowcount.tritium.batch import TritiumBatch
 from lowcount.tritium.shapes import fit_shapes
 from lowcount.tritium.silicon import KEV_PER_ELECTRON, MAX_CANDIDATE_KEV
 from lowcount.tritium.survey import amplifier_table
 from lowcount.tritium.views import TritiumView
 
 _MOST_POINTS = 2500
+_CHAPTER_BYTES = 5_000_000
 _STAMPS = (
     "A stamp is the 10 x 10 pixels around a cluster, scaled to its brightest one. The higher its score, the more it "
     "is like tritium. Clusters that are too narrow, too wide or too faint are not scored."
@@ -26,6 +30,27 @@ _STAMPS = (
 
 def page(answer: TritiumAssay) -> Page:
     """The answer first, then the frame, the clusters and the fit behind it."""
+    return sections.document("Tritium assay", str(answer.results[0].source), _sample(answer), answer.provenance)
+
+
+def batch_page(answer: TritiumBatch) -> Page:
+    """One table of all samples, and then the first of them in full."""
+    results, total = [replace(result, nuclide=result.source) for result in answer.results], len(answer.results)
+    table = sections.answer_table(results, answer.confidence)
+    flagged_first = sorted(range(total), key=lambda index: -len(results[index].flags))
+    table = batches.listed(replace(table, header=("Sample", *table.header[1:])), flagged_first, "chosen by their flags")
+    flags = flag_notes(results)
+    own = ((str(sample.results[0].source), _sample(sample)) for sample in answer.samples)
+    parts = [
+        Section("", [table, *sections.flag_notice(flags), *sections.failures(answer)], "answer"),
+        sections.flag_section(flags),
+        *batches.chapters(own, total, _CHAPTER_BYTES),
+    ]
+    subject = f"{total} assayed, {len(answer.failed)} files or folders failed"
+    return sections.document(f"Tritium assay of {total} samples", subject, parts, answer.provenance)
+
+
+def _sample(answer: TritiumAssay) -> list[Section]:
     result, view = answer.results[0], answer.view
     stated: list[Part] = [
         sections.answer_table([result, *answer.conversions], answer.confidence),
@@ -41,8 +66,7 @@ def page(answer: TritiumAssay) -> Page:
             Section("Clusters", [*stamps, _STAMPS if stamps else "The sample has no candidates.", _width_plot(view)]),
             Section("Fitted spectrum", [_fit_plot(view, result)]),
         ]
-    parts += [sections.budget_section([result]), sections.flag_section(result.flags)]
-    return sections.document("Tritium assay", str(result.source), parts, answer.provenance)
+    return [*parts, sections.budget_section([result]), sections.flag_section(result.flags)]
 
 
 def _width_plot(view: TritiumView) -> Plot:

@@ -78,7 +78,7 @@ def _source_plot(histogram: SourceHistogram) -> Plot:
         x=kev,
         y=px,
         z=counts.astype(np.float32),
-        colorscale="Cividis_r",
+        colorscale="Blues",
         colorbar={"title": "clusters", "thickness": 12},
     )
     drawn.update_layout(yaxis_range=[0, 1.5], margin_t=15)

@@ -12,7 +12,14 @@ from lowcount.core.files import PathLike, refuse_overwrite
 if TYPE_CHECKING:
     from lowcount.report.page import Page
 
-    Answer = gamma.GammaAssay | gamma.Calibration | tritium.TritiumAssay | tritium.Calibration
+    Answer = (
+        gamma.GammaAssay
+        | gamma.Calibration
+        | gamma.Check
+        | tritium.TritiumAssay
+        | tritium.TritiumBatch
+        | tritium.Calibration
+    )
 
 
 def write(answer: Answer, path: PathLike) -> None:
@@ -43,10 +50,16 @@ def _page(answer: Answer) -> Page:
         from lowcount.report import gamma_calibration
 
         return gamma_calibration.page(answer)
-    if isinstance(answer, tritium.TritiumAssay):
+    if isinstance(answer, gamma.Check):
+        from lowcount.report import control_charts
+
+        return control_charts.page(answer)
+    if isinstance(answer, tritium.TritiumAssay | tritium.TritiumBatch):
         from lowcount.report import tritium_assay
 
-        return tritium_assay.page(answer)
+        return (
+            tritium_assay.batch_page(answer) if isinstance(answer, tritium.TritiumBatch) else tritium_assay.page(answer)
+        )
     if isinstance(answer, tritium.Calibration):
         from lowcount.report import tritium_calibration
 

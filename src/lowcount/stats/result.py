@@ -197,7 +197,8 @@ class Assay(Displayed):
 
     def rows(self) -> list[dict[str, object]]:
         """The table that `write_csv` writes, which also suits a DataFrame. A row may lack cells that are empty."""
-        return [*self._result_rows(), *({"source": one.source, "error": one.message} for one in self.failed)]
+        failures: list[dict[str, object]] = [{"source": one.source, "error": one.message} for one in self.failed]
+        return self._result_rows() + failures
 
     def _result_rows(self) -> list[dict[str, object]]:
         return [result.columns() for result in self.results]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 from lowcount.core.display import Table, rounded, with_uncertainty
 from lowcount.core.jsonable import NOT_IN_JSON
@@ -29,7 +29,6 @@ class TritiumAssay(Assay):
 
     def tables(self) -> Sequence[Table]:
         answer = results_table([*self.results, *self.conversions])
-        answer = replace(answer, rows=[[cell.replace("- +/- -", "-") for cell in row] for row in answer.rows])
         budget = ", ".join(f"{cause} {rounded(part, part)}" for cause, part in self.results[0].budget.items())
         facts = Table("Measurement", ("", ""), [*self.facts(), (f"Uncertainty ({UNIT})", budget or "-")])
         return [answer, facts, amplifier_table(self.amplifiers), *self.failure_tables()]

@@ -67,7 +67,7 @@ class TritiumView:
     """The bins that were fitted, by their number."""
 
     def images(self) -> list[Pixels]:
-        """The charge in each reading's pixels, in units of its noise. None are given if the file has changed."""
+        """The charge in each reading's pixels, in units of its noise. There is none if the file has changed."""
         try:
             hdus = [reading.hdu for reading in self.readings]
             frame = read_frame(self.frame, hdus) if isinstance(self.frame, Path) else self.frame
@@ -88,7 +88,8 @@ def view_of(
     carrying = np.append(fit.weights, 0.0) >= counted.tritium.score.min()
 
     def examples(areas: Sequence[LiveArea], tally: Tally) -> Examples:
-        parts, total = [], 0
+        parts: list[Clusters] = []
+        total = 0
         for area in areas:
             if total >= _KEPT_CANDIDATES and len(parts) >= _KEPT_AMPLIFIERS:
                 break
@@ -101,7 +102,7 @@ def view_of(
     activity = result.value if math.isfinite(result.value) else result.upper
     events = activity * seen.sample_cm2_h * method.deposition_per_cm2_h
     simulated = origins.reference_events("ice", method.selection.tuning.conditions.setup).n_events
-    edges = np.linspace(0, MAX_CANDIDATE_KEV, 41 if len(counted.sample) > 400 else 21)
+    edges = np.linspace(0, MAX_CANDIDATE_KEV, 41 if len(counted.sample) > 400 else 21, dtype=np.float64)
     by_kev = [1.0 * np.histogram(one.kev, edges)[0] for one in (counted.sample, counted.blank, counted.tritium)]
     source = count.sample[0].reading.source
     frame = next((one for one in frames if source == (str(one) if isinstance(one, Path) else one.source)), None)
@@ -132,5 +133,5 @@ def _charge(image: Pixels, reading: Reading) -> Pixels | None:
         charge = (signed - pedestal.rows[:, None] - pedestal.columns) / np.float32(pedestal.noise)
         found = charge[clusters.row, clusters.column].clip(max=6e4)
         if abs(np.nanmedian(charge[::7, ::7])) < 3 and np.allclose(found, peaks, rtol=0.01, atol=0.1):
-            return charge
+            return np.asarray(charge, np.float32)
     return None
