@@ -6,9 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Annotated
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field
 from scipy import special
 
 from lowcount.core import defaults
@@ -28,15 +29,18 @@ WIDENING_PER_KEV = 0.135 / 11.9
 _MAX_WIDENING_KEV = 25.0  # more energy than this lies along a track, not in one cloud
 _EVENTS_PER_BATCH = 2000
 COMPANION_REACH_PX = 4.0
+_LEAST_WIDTH_PX = 0.01
+_Width = Annotated[float, Field(gt=0, le=1000)]
+_Slope = Annotated[float, Field(ge=-100, le=100)]
 
 
 class WidthLaw(Record):
     """The width of events at the entrance surface, in pixels: a straight line in energy, along rows (x) and columns."""
 
-    x_px: PositiveFloat
-    x_px_per_kev: float
-    y_px: PositiveFloat
-    y_px_per_kev: float
+    x_px: _Width
+    x_px_per_kev: _Slope
+    y_px: _Width
+    y_px_per_kev: _Slope
 
     @classmethod
     def of(cls, sensor: Sensor) -> WidthLaw:
@@ -59,7 +63,8 @@ class WidthLaw(Record):
     def at(self, energy_kev: Floats) -> tuple[Floats, Floats]:
         """The widths in x and y."""
         energy_kev = np.minimum(energy_kev, _MAX_WIDENING_KEV)
-        return self.x_px + self.x_px_per_kev * energy_kev, self.y_px + self.y_px_per_kev * energy_kev
+        x_px, y_px = self.x_px + self.x_px_per_kev * energy_kev, self.y_px + self.y_px_per_kev * energy_kev
+        return np.maximum(x_px, _LEAST_WIDTH_PX), np.maximum(y_px, _LEAST_WIDTH_PX)
 
     def scaled(self, x: float, y: float) -> WidthLaw:
         """The law with its widths multiplied by these factors."""

@@ -194,7 +194,7 @@ def _refined(
             position_kev=np.hypot(gain * evidence.position_kev, slack * width),
         )
         proposals, _ = propose(on_scale, catalogue)
-        if not proposals:
+        if not proposals or not len(channel):  # faint lines can propose a source that has no peak
             break
         peak = np.concatenate([proposal.peaks for proposal in proposals])
         error = np.concatenate([proposal.lines_kev for proposal in proposals]) - basis[peak] @ parameters[SCALE]
