@@ -10,8 +10,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, MissingValueError
 from lowcount.core.files import PathLike
@@ -115,35 +113,31 @@ def plan(
     known = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
     request = request_of(nuclides, mass, 0.0, None, None, confidence)
     blank = _blank(background, first, known)
-    shared = {"sample": sample, "mass": mass, "method": method, "confidence": confidence, "executor": executor}
-    measure: Callable[..., GammaAssay] = partial(assay, calibration=known, background=blank or False, **shared)
+    shared: dict[str, Any] = {"sample": sample, "mass": mass, "method": method, "confidence": confidence}
+    measure = partial(assay, calibration=known, background=blank or False, executor=executor, **shared)
 
     stated = {name: float(value) for name, value in by_library_name(dict(activities or {})).items()}
     if not all(0 <= value < math.inf for value in stated.values()):
         raise BadValueError("an activity is negative or not a number", "Give zero or more")
-    if known.shape is None or (blank is None and first is None):
-        cause = "a plan needs the detector's peak shape and its background"
-        raise MissingValueError(
-            cause, "Give a calibration that was made from spectra, and --background or a first count"
-        )
-    templates = templates_for(known, counted_sample(known, sample), executor)
-    forecast = Forecast(known, known.shape, templates, {}, np.zeros(known.shape.channels))
-    forecast = forecast.with_blank(blank) if blank else forecast
+    if blank is None and first is None:
+        raise MissingValueError("a plan needs the detector's background", "Give --background or a first short count")
+    forecast = Forecast.of(known, templates_for(known, counted_sample(known, sample), executor), blank)
     per_unit, found = request.mass_kg or 1.0, {}
     if first is not None:
         counted = first if isinstance(first, Spectrum) else read(first)
         seen = measure(counted)
         named = measure(counted, nuclides=request.nuclides).results if request.nuclides else ()
         found = {result.nuclide or "": result for result in (*seen, *named) if result.value > 0}
-        forecast = replace(forecast, activity_bq={name: one.value * per_unit for name, one in found.items()})
+        forecast = forecast.holding({name: result.value * per_unit for name, result in found.items()})
         forecast = forecast.like(counted, seen.spectra[0])
-    forecast = replace(forecast, activity_bq={**forecast.activity_bq, **{n: bq * per_unit for n, bq in stated.items()}})
+    forecast = forecast.holding({name: value * per_unit for name, value in stated.items()})
     detected = {name: result for name, result in found.items() if result.detected and name not in stated}
     rows = list(request.nuclides or [*detected, *stated])
     present = [name for name in rows if name in detected or stated.get(name)]
-    if not (present if precision_percent and not detection_limit else rows or (rules and not goal)):
-        what = "Give --activities, or a first count that shows them" if precision_percent else "Give --nuclides"
-        raise MissingValueError("there is no nuclide to plan for", what)
+    if precision_percent and not detection_limit and not present:
+        raise MissingValueError("no nuclide is expected", "Give --activities, or a first count that shows some")
+    if not rows and (goal or not rules):
+        raise MissingValueError("there is no nuclide to plan for", "Give --nuclides")
 
     def expect(seconds: float) -> GammaAssay:
         spectrum = forecast.spectrum(seconds)

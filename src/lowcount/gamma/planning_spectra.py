@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lowcount.core.arrays import Floats
+from lowcount.core.errors import MissingValueError
 from lowcount.gamma.blanks import fitted_blank
 from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.fitting.shape import Shape
@@ -34,6 +35,18 @@ class Forecast:
     background_rate: Floats
     """Counts per second in each channel."""
 
+    @classmethod
+    def of(cls, calibration: Calibration, templates: Templates, blank: Spectrum | None) -> Forecast:
+        """An empty sample on the fitted form of a blank, whose noise a longer count would otherwise take for peaks."""
+        if (shape := calibration.shape) is None:
+            raise MissingValueError("the calibration has no peak widths", "Calibrate with a standard or a blank")
+        rate, edges_kev = np.zeros(shape.channels), shape.edges_kev
+        if blank:
+            fitted = fitted_blank(blank, shape, calibration.lowest_kev, calibration.radon_variation)
+            continuum = fitted.continuum((edges_kev[1:] + edges_kev[:-1]) / 2) * np.diff(edges_kev)
+            rate = np.maximum(continuum + in_channels(shape, fitted.energy_kev, fitted.rate, fitted.broadening_kev), 0)
+        return cls(calibration, shape, templates, {}, rate)
+
     def spectrum(self, live_s: float) -> Spectrum:
         """Its counts are means, so an assay of it gives the uncertainties that a real count has on average."""
         offsets = self.calibration.certified_offsets
@@ -47,13 +60,9 @@ class Forecast:
         counts = expected_counts(self.templates, self.shape, decays) + self.background_rate * live_s
         return Spectrum(np.maximum(counts, 0), live_s, live_s, source="the planned count")
 
-    def with_blank(self, blank: Spectrum) -> Forecast:
-        """On the fitted form of a blank, whose noise a longer count would otherwise take for peaks."""
-        known, edges_kev = self.calibration, self.shape.edges_kev
-        fitted = fitted_blank(blank, known.shape, known.lowest_kev, known.radon_variation)
-        continuum = fitted.continuum((edges_kev[1:] + edges_kev[:-1]) / 2) * np.diff(edges_kev)
-        peaks = in_channels(self.shape, fitted.energy_kev, fitted.rate, fitted.broadening_kev)
-        return replace(self, background_rate=np.maximum(continuum + peaks, 0))
+    def holding(self, activity_bq: Mapping[str, float]) -> Forecast:
+        """With these nuclides as well."""
+        return replace(self, activity_bq={**self.activity_bq, **activity_bq})
 
     def like(self, first: Spectrum, summary: SpectrumSummary) -> Forecast:
         """With what else a first count shows: its unexplained peaks, and the broad excess over this forecast."""

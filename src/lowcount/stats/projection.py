@@ -10,14 +10,15 @@ from lowcount.stats.estimate import COUNTING, Estimate
 
 FURTHEST = 1e6
 """No count is projected by a larger factor of time."""
+_UNITS_S = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 
 
 def longer(estimate: Estimate, times: float) -> Estimate:
     """The same value from a count `times` as long. The blank and the calibration are known no better for that.
 
     >>> from lowcount.stats import net_counts
-    >>> round(longer(net_counts(400, 100, 100, 100), 4).uncertainty ** 2, 4)
-    0.02
+    >>> round(longer(net_counts(400, 100, 1.0), 4).uncertainty ** 2)
+    200
     """
     old, counting = estimate.variance, estimate.budget.get(COUNTING, 0.0)
     # Of what is subtracted, a continuum that the sample's own channels measure gets better with them.
@@ -57,7 +58,5 @@ def duration_text(seconds: float) -> str:
     >>> duration_text(42.4), duration_text(5400), duration_text(3e5)
     ('42.4 s', '90 min', '3.47 d')
     """
-    unit, size = next(
-        pair for pair in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)) if seconds >= 2 * pair[1] or pair[1] == 1
-    )
-    return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+    unit = next((unit for unit, size in _UNITS_S.items() if seconds >= 2 * size), "s")
+    return f"{float(f'{seconds / _UNITS_S[unit]:.3g}'):g} {unit}"

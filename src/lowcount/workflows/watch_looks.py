@@ -38,7 +38,8 @@ class Look(Displayed):
     times_needed: float | None
     """The whole count that the goal needs over that made so far, if the values stay as they are."""
     is_search: bool = field(metadata=NOT_IN_JSON)
-    flags: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """The files that were still not whole when the watch ended, or were copies."""
 
     @classmethod
     def of(cls, counted: Counted, goal: Goal, confidence: Confidence, is_search: bool = False) -> Look:
@@ -128,4 +129,4 @@ class Look(Displayed):
 
     def tables(self) -> Sequence[Table]:
         sides = [f"{name} is {side} the level." for name, side in self.against_level.items() if side]
-        return [*self.assay.tables(), Table(self.advice, (), [], [*sides, *(f"! {flag}" for flag in self.flags)])]
+        return [*self.assay.tables(), Table(self.advice, (), [], sides)]

@@ -158,7 +158,7 @@ class FrameFolder:
                 )
             except InputError as error:
                 self.waiting.append(error)
-        most, first = max((frame.amplifiers for frame in self._read.values()), default=0), {}
+        most, first = max((frame.amplifiers for frame in self._read.values()), default=0), dict[bytes, Path]()
         for path, frame in self._read.items():
             if frame.amplifiers < most:
                 self.waiting.append(UnreadableFileError(f"it has {frame.amplifiers} of {most} amplifiers", source=path))
@@ -203,4 +203,4 @@ class FrameFolder:
         frame, digest = read_frame(path, self._hdus), hashlib.sha256()
         for image in frame.images:
             digest.update(image.pixels.data)
-        return _Landed(stamp, digest.digest(), len(frame.images), frame.timing and frame.timing.total_s)
+        return _Landed(stamp, digest.digest(), len(frame.images), frame.timing.total_s if frame.timing else None)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import os
-import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from time import monotonic, sleep
 from typing import Any
 
 from lowcount.core.errors import BadValueError, InputError, MissingValueError
@@ -77,7 +77,7 @@ def _follow(feed: Feed, judge: Callable[[Counted], Look], pace: Pace, say: Calla
     seen: Hashable = None
     refusals: list[InputError] = []
     said: set[str] = set()
-    changed_at = time.monotonic()
+    changed_at, by_hand = monotonic(), False
     try:
         while True:
             if (state := feed.poll()) != seen:
@@ -85,33 +85,35 @@ def _follow(feed: Feed, judge: Callable[[Counted], Look], pace: Pace, say: Calla
                 refusals = [counted] if isinstance(counted, InputError) else []
                 if isinstance(counted, Counted):
                     new = judge(counted)
-                    time.sleep(min(pace.interval_s, _SETTLING_S) * new.can_stop)
+                    if new.can_stop:
+                        sleep(min(pace.interval_s, _SETTLING_S))
                     if feed.was_whole():
                         look = new
                         say(look.line)
-                changed_at = time.monotonic()
+                changed_at = monotonic()
             reasons = {f"{error.source}: {error.cause}" for error in (*refusals, *feed.waiting)}
             for reason in sorted(reasons - said):
                 say(f"Waiting for {reason}.")
             said = reasons
-            if (look and look.can_stop) or time.monotonic() - changed_at > (pace.idle_s or math.inf):
+            if (look and look.can_stop) or monotonic() - changed_at > (pace.idle_s or math.inf):
                 break
-            time.sleep(pace.interval_s)
+            sleep(pace.interval_s)
     except KeyboardInterrupt:
         if look is None:
             raise
-        look = _stopped_by_hand(look)
+        by_hand = True
     if look is None:
         raise (*refusals, *feed.waiting, MissingValueError("no frame came", "Check the folder and the camera"))[0]
-    return replace(look, flags=tuple(f"Not counted: {reason}." for reason in sorted(said)))
+    return _concluded(look, tuple(f"Not counted: {reason}." for reason in sorted(said)), by_hand)
 
 
-def _stopped_by_hand(look: Look) -> Look:
-    """Whoever stops a count when it looks like a detection would make false ones common."""
-    results = [
-        replace(result, flags=(*result.flags, _SINGLE_LOOK))
-        if result.detected and result.nuclide not in look.present
-        else result
-        for result in look.assay
-    ]
-    return replace(look, assay=replace(look.assay, results=tuple(results)))
+def _concluded(look: Look, left_out: tuple[str, ...], by_hand: bool) -> Look:
+    """Put what the watch knows where a report and a CSV file show it."""
+    results = []
+    for result in look.assay:
+        # Whoever stops a count when it looks like a detection would make false ones common.
+        is_unproven = by_hand and result.detected and result.nuclide not in look.present
+        results.append(replace(result, flags=(*result.flags, *left_out, *[_SINGLE_LOOK][:is_unproven])))
+    provenance = look.assay.provenance
+    provenance = replace(provenance, settings={**provenance.settings, "watch": look.advice})
+    return replace(look, assay=replace(look.assay, results=tuple(results), provenance=provenance), left_out=left_out)

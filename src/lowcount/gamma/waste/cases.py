@@ -12,6 +12,11 @@ from lowcount.gamma.waste.inventory import UNEXPLAINED, Inventory
 from lowcount.gamma.waste.sums import Proof, Sum
 from lowcount.gamma.waste.verdicts import Share, WasteVerdict
 
+_SEQUENTIAL = (
+    "The bounds allow for repeated looks. Non-detections count at the upper limit of their sum, "
+    "which can be less than the sum of their own limits."
+)
+
 
 class Limit(NamedTuple):
     """A nuclide's limit as the rule states it, and one of that unit in Bq/g."""
@@ -88,7 +93,7 @@ class Case:
             allowances={name: part for name, part in allowances.items() if part},
             covers=covers,
             not_covered=tuple(name for name in dict.fromkeys(others) if name not in covers),
-            notes=tuple(finding.notes),
+            notes=(*finding.notes, *[_SEQUENTIAL][: proof.repeated]),
             flags=(*finding.flags, *missing, *self.flags),
             case=self,
         )

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from lowcount.core.display import rounded
 from lowcount.gamma.waste.cases import Finding, Limit
 from lowcount.gamma.waste.inventory import UNEXPLAINED, Inventory
 from lowcount.gamma.waste.sums import Proof, Sum
+from lowcount.gamma.waste.unexplained import STAND_IN
 from lowcount.gamma.waste.verdicts import CLEAR, NOT_CLEAR, UNDECIDED
 from lowcount.nuclear import nuclide, nuclide_names
 
@@ -45,9 +45,9 @@ class Clearance:
 
     def find(self, inventory: Inventory, proof: Proof) -> Finding:
         inventory, notes = _without_progeny(inventory) if self.includes_progeny else (inventory, [])
-        total = Sum(inventory, self._summed_level)
+        total = Sum(inventory, self._summed_level, proof)
         others = [name for name in (*inventory.counted_at, *inventory.screened) if name not in self.levels]
-        alone = {name: _alone(inventory, name, level) for name in others if (level := natural_level(name))}
+        alone = {name: _alone(inventory, name, level, proof) for name in others if (level := natural_level(name))}
         unlisted = [name for name in others if name not in alone and inventory.counted_at.get(name) != 0]
         present = [name for name in unlisted if inventory.is_present(name)]
 
@@ -57,13 +57,13 @@ class Clearance:
             for name in unlisted
             if name not in inventory.screened
         ]
-        above = [name for name, own in alone.items() if own.exceeds(proof)]
-        doubtful = [name for name, own in alone.items() if name not in above and not own.is_within(proof)]
+        above = [name for name, own in alone.items() if own.exceeds]
+        doubtful = [name for name, own in alone.items() if name not in above and not own.is_within]
         flags += [f"{name}, which is judged by itself, is above its level." for name in above]
         flags += [f"{name}, which is judged by itself, is not shown to be below its level." for name in doubtful]
-        if above or total.exceeds(proof):
+        if above or total.exceeds:
             verdict = NOT_CLEAR
-        elif not total.is_within(proof):
+        elif not total.is_within:
             verdict, flags = UNDECIDED, [_why_undecided(total), *flags]
         else:
             verdict = UNDECIDED if doubtful or present or inventory.missing else CLEAR
@@ -71,15 +71,15 @@ class Clearance:
 
     def _summed_level(self, name: str) -> float:
         if name == UNEXPLAINED:
-            return self.levels.get("Cs-137") or min(self.levels.values())
+            return self.levels.get(STAND_IN) or min(self.levels.values())
         return self.levels.get(name, math.inf)
 
     def _limit(self, name: str) -> Limit:
         return Limit(self.levels.get(name) or natural_level(name))
 
 
-def _alone(inventory: Inventory, name: str, level: float) -> Sum:
-    return Sum(inventory, lambda other: level if other == name else math.inf)
+def _alone(inventory: Inventory, name: str, level: float, proof: Proof) -> Sum:
+    return Sum(inventory, lambda other: level if other == name else math.inf, proof)
 
 
 def _without_progeny(inventory: Inventory) -> tuple[Inventory, list[str]]:
@@ -95,13 +95,12 @@ def _without_progeny(inventory: Inventory) -> tuple[Inventory, list[str]]:
 
 
 def _why_undecided(total: Sum) -> str:
-    if total.upper <= 1 or total.lower > 1:
-        return "One look would decide this, but a count that is looked at again and again needs more evidence."
-    if total.upper - total.of_unexplained <= 1:
-        return "The unexplained peaks could be enough to pass the level. Find out what they are."
-    if total.upper - total.of_unexplained - total.of_screened <= 1:
+    explained = replace(total.inventory, unexplained=None)
+    if total.of_unexplained and replace(total, inventory=explained).is_within:
+        return "Counts that no nuclide explains could pass the level. Check the gain and the blank, or count on."
+    if explained.screened and replace(total, inventory=replace(explained, screened={})).is_within:
         return (
-            f"Common nuclides that were not found could still add {rounded(total.of_screened)} to the sum. "
+            "Common nuclides that were not found could still be enough to pass the level. "
             "Count for longer, or name all that this waste can hold with --nuclides."
         )
     return "The sum could lie on either side of 1. 'lowcount gamma plan' tells whether a longer count would decide."

@@ -6,12 +6,12 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from lowcount.core.display import rounded
 from lowcount.gamma.waste.cases import Finding, Limit
 from lowcount.gamma.waste.concentrations import in_bq_per_g
 from lowcount.gamma.waste.inventory import UNEXPLAINED, Inventory
 from lowcount.gamma.waste.sums import Proof, Sum
-from lowcount.gamma.waste.verdicts import UNDECIDED
+from lowcount.gamma.waste.unexplained import STAND_IN
+from lowcount.gamma.waste.verdicts import UNDECIDED, figure
 from lowcount.nuclear import nuclide
 
 # Table 1, in Ci/m3 and in nCi/g. The long list is of the transuranic alpha emitters that live more than five years.
@@ -34,6 +34,7 @@ _SHORT_LIVED: dict[str, tuple[float | None, ...]] = {
 }
 _SHORT_LIVED_IN_METAL = _SHORT_LIVED | {"Ni-63": (35.0, 700.0, 7000.0)}
 _UNDER_FIVE_YEARS = (700.0, None, None)
+_SHORT_LIVED_STAND_IN = "Mn-54"
 _FIVE_YEARS_S = 5 * 365.25 * 86400
 
 _CLASSES = ("class A", "class B", "class C", "above class C")
@@ -49,26 +50,30 @@ class Disposal:
     title: str = "10 CFR 61.55"
 
     def find(self, inventory: Inventory, proof: Proof) -> Finding:
-        long = [Sum(inventory, partial(self._bq_per_g, None, share), strict=True) for share in _SHARE_OF_TABLE_1]
-        short = [Sum(inventory, partial(self._bq_per_g, column, 1.0), strict=True) for column in range(3)]
-        shown = next((n for n in range(3) if long[n].is_within(proof) and short[n].is_within(proof)), 3)
-        least = next((n for n in range(shown) if not (long[n].exceeds(proof) or short[n].exceeds(proof))), shown)
+        # Once a known nuclide has confirmed the energy scale, unexplained peaks are not those of Cs-137.
+        stand_in = _SHORT_LIVED_STAND_IN if any(map(inventory.is_present, inventory.measured)) else STAND_IN
+        long = [
+            Sum(inventory, partial(self._bq_per_g, stand_in, None, share), proof, strict=True)
+            for share in _SHARE_OF_TABLE_1
+        ]
+        short = [
+            Sum(inventory, partial(self._bq_per_g, stand_in, column, 1.0), proof, strict=True) for column in range(3)
+        ]
+        shown = next((n for n in range(3) if long[n].is_within and short[n].is_within), 3)
+        least = next((n for n in range(shown) if not (long[n].exceeds or short[n].exceeds)), shown)
 
         column = min(shown, 2)
         # Paragraph (a)(5): Table 2 decides while Table 1 is within a tenth.
-        by_table_1 = long[2].upper > short[column].upper and not (long[0].is_within(proof) and short[0].value)
-        sums = ", ".join(f"{rounded(total.value)} in column {n + 1}" for n, total in enumerate(short))
+        by_table_1 = long[2].upper > short[column].upper and not (long[0].is_within and short[0].value)
+        sums = ", ".join(f"{figure(total.value)} in column {n + 1}" for n, total in enumerate(short))
         notes = [
             f"The sum is that of {'Table 1' if by_table_1 else f'Table 2, column {column + 1}'}. "
-            f"Table 1 gives {rounded(long[2].value)}, and Table 2 {sums}.",
+            f"Table 1 gives {figure(long[2].value)}, and Table 2 {sums}.",
             f"Density {self.density_g_cm3:.3g} g/cm3, {'' if self.activated_metal else 'not '}activated metal.",
         ]
         listed = [name for name in inventory.counted_at if self._limit(None, name).value or self._limit(0, name).value]
-        flags = [
-            f"{name} is in neither table, and so does not raise the class."
-            for name in inventory.counted_at
-            if name not in listed and inventory.is_present(name)
-        ]
+        neither = [name for name in inventory.counted_at if name not in listed and inventory.is_present(name)]
+        flags = [f"In neither table, and so without effect on the class: {', '.join(neither)}."] if neither else []
         if least < shown:
             flags.insert(0, f"This is the highest class that the uncertainty allows. It could be {_CLASSES[least]}.")
         verdict = UNDECIDED if inventory.missing else _CLASSES[shown]
@@ -82,7 +87,6 @@ class Disposal:
 
     def _limit(self, column: int | None, name: str) -> Limit:
         """In a column of Table 2, or in Table 1."""
-        name = "Cs-137" if name == UNEXPLAINED else name
         if column is None and name in _TRANSURANIC:
             return Limit(_TRANSURANIC[name], "nCi/g", in_bq_per_g("nCi/g", None))
         if column is None:
@@ -94,6 +98,6 @@ class Disposal:
             value = _UNDER_FIVE_YEARS[column] if is_short else None
         return Limit(value, "Ci/m3", in_bq_per_g("Ci/m3", self.density_g_cm3))
 
-    def _bq_per_g(self, column: int | None, share: float, name: str) -> float:
-        limit = self._limit(column, name)
+    def _bq_per_g(self, stand_in: str, column: int | None, share: float, name: str) -> float:
+        limit = self._limit(column, stand_in if name == UNEXPLAINED else name)
         return share * (limit.value or math.inf) * limit.in_bq_per_g

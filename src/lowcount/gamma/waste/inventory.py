@@ -11,7 +11,7 @@ from lowcount.stats import Confidence, Estimate
 from lowcount.stats.iso11929 import characteristic_limits
 from lowcount.stats.projection import longer
 
-UNEXPLAINED = "unexplained peaks"
+UNEXPLAINED = "unexplained counts"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Inventory:
     scaled: Sequence[Inferred] = ()
     """Their keys are among the `measured`."""
     unexplained: Estimate | None = None
-    """The concentration of a nuclide that would give the unexplained peaks."""
+    """The concentration of a nuclide that would give the unexplained counts."""
     missing: Sequence[str] = ()
     """What the verdict was to cover, but has no number."""
 

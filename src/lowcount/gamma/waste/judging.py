@@ -9,8 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lowcount.core.errors import BadValueError, MissingValueError
 from lowcount.core.files import PathLike
 from lowcount.core.units import parse_volume_cm3
@@ -24,17 +22,15 @@ from lowcount.gamma.waste.disposal import Disposal
 from lowcount.gamma.waste.hard_to_measure import Inferred, checked
 from lowcount.gamma.waste.inventory import Given, Inventory
 from lowcount.gamma.waste.sums import Proof
+from lowcount.gamma.waste.unexplained import unexplained_bq
 from lowcount.gamma.waste.user_tables import read_inferred, read_levels
 from lowcount.gamma.waste.verdicts import WasteVerdict
-from lowcount.stats import Confidence, Estimate, Variance
-from lowcount.stats.estimate import COUNTING
+from lowcount.stats import Confidence, Estimate
 from lowcount.transport.setups import Sample
 
 KEY_NUCLIDES = ("Co-60", "Cs-137")
 SCREENED = ("Na-22", "Mn-54", "Zn-65", "Nb-94", "Ag-110m", "Sb-125", "Cs-134", "Eu-152", "Eu-154", "Am-241")
-"""What a verdict covers where the user names no nuclides: the common gamma emitters that clear only below 0.1 Bq/g."""
-UNKNOWN_PHOTONS_PER_DECAY = 0.1
-"""An unexplained peak is taken for a line this weak, of a nuclide with the limit of Cs-137."""
+"""What a verdict covers where the user names no nuclides: the common gamma emitters whose level is 0.1 Bq/g."""
 
 
 class WasteRules:
@@ -105,11 +101,12 @@ class WasteRules:
             for result in results
             if result.variance and (result.nuclide in named or result.detection_limit is not None)
         }
+        unexplained = unexplained_bq(report)
         inventory = Inventory(
             request.confidence,
             measured={name: known[name] for name in named if name in known},
             screened={name: known[name] for name in others if name in known},
-            unexplained=_unexplained(report, request.mass_kg),
+            unexplained=unexplained and unexplained.times(1e-3 / request.mass_kg),
             missing=[name for name in named if name not in known],
         )
         source, density = report.analysis.survey.spectrum.source, self._density(request.mass_kg, report.sample)
@@ -197,16 +194,3 @@ def _levels(limits: PathLike | Mapping[str, float] | None) -> dict[str, float]:
     if not all(entry.value for entry in entries):
         raise BadValueError("a limit is zero", "Give positive limits in Bq/g")
     return {entry.nuclide: entry.value or 0.0 for entry in entries}
-
-
-def _unexplained(report: Report, mass_kg: float) -> Estimate | None:
-    summary = report.summary()
-    if not summary.unexplained_peaks:
-        return None
-    energy_kev, counts, sigma = np.array(
-        [(p.energy_kev, p.net_counts, p.uncertainty) for p in summary.unexplained_peaks]
-    ).T
-    efficiency = np.maximum(report.fitted.model.templates.response.peak_at(energy_kev), 1e-12)
-    per_count = 1 / (efficiency * UNKNOWN_PHOTONS_PER_DECAY * (summary.live_s or 1.0) * 1000 * mass_kg)
-    uncertainty = float(np.linalg.norm(sigma * per_count))
-    return Estimate(float(counts @ per_count), {COUNTING: uncertainty}, Variance(uncertainty**2, 0.0, 0.0))

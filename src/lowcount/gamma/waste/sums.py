@@ -11,7 +11,7 @@ from lowcount.gamma.waste.inventory import UNEXPLAINED, Inventory
 from lowcount.stats import Estimate, Variance, sequential
 from lowcount.stats.estimate import BLANK_COUNTING, COUNTING
 from lowcount.stats.iso11929 import characteristic_limits, quantile
-from lowcount.stats.projection import is_counted_out
+from lowcount.stats.projection import is_counted_out, times_needed
 
 _INDEPENDENT = {COUNTING, BLANK_COUNTING, "nuclear data", "decay"}
 """Every other cause, such as the efficiency or the mass, is taken to move all nuclides the same way."""
@@ -23,7 +23,7 @@ class Proof:
     """What it takes to say that a sum lies on one side of its limit."""
 
     repeated: bool = False
-    """Whether the count is looked at again and again, so that the sequential test must agree."""
+    """Whether the count is looked at again and again. A sequential test of the whole sum then decides."""
     margin: float = 0.0
     """Further counting sigmas, by which a plan allows for the luck of the real count."""
 
@@ -59,11 +59,11 @@ class Mixture:
         unaccounted = max(self.estimate.uncertainty**2 - variance.sigma(sum(amounts)) ** 2, 0.0)
         return replace(self.estimate, variance=replace(variance, background=variance.background + unaccounted))
 
-    def upper(self, k: float) -> float:
+    def upper(self, k: float, more: float = 0.0) -> float:
         """The true sum y that solves y = measured + k u~(y), as a count that falls short also understates its u."""
         if any(k * part.variance.relative >= 1 for part in self.parts):
             return math.inf
-        measured = max(self.estimate.value, 0.0)
+        measured = max(self.estimate.value + more, 0.0)
         bound = measured + k * self.estimate.uncertainty
         for _ in range(200 if bound else 0):
             bound, before = measured + k * self.about(bound).variance.sigma(bound), bound
@@ -78,6 +78,7 @@ class Sum:
 
     inventory: Inventory
     limit_of: Callable[[str], float]
+    proof: Proof
     strict: bool = False
     """Whether several nuclides must stay below one, and may not reach it."""
 
@@ -89,25 +90,31 @@ class Sum:
 
     @property
     def value(self) -> float:
-        return sum(self.fractions.values())
+        """The sum of the `fractions`. A sequential bound, which holds for all non-detections at once, may be lower."""
+        return min(sum(self.fractions.values()), self.upper)
 
     @property
     def uncertainty(self) -> float:
         """Of what is detected or inferred."""
         return self._detected.estimate.uncertainty
 
-    @property
+    @cached_property
     def lower(self) -> float:
-        """The true sum is below this with a chance of alpha. Non-detections count as zero."""
-        return max(self._given + self._detected.estimate.value - self._k * self.uncertainty, 0.0)
+        """The true sum is below this with a chance of at most alpha. Non-detections count as zero."""
+        measured = self._detected.estimate.value
+        if not (self.proof.repeated and self._detected.parts):
+            return max(self._given + measured - self._k * self.uncertainty, 0.0)
+        factor = times_needed(lambda factor: self._is_above(measured / factor))
+        return self._given + (measured / factor if factor else 0.0)
 
     @cached_property
     def upper(self) -> float:
         """The true sum is above this with a chance of at most alpha."""
-        limits = sum(weight * self.inventory.upper_limits.get(name, 0.0) for name, weight in self._weights.items())
-        one_by_one = self._detected.upper(self._k) + limits + self.of_screened
-        # The results' own limits follow the coverage factor, so the bound on all nuclides at once is kept as well.
-        return self._given + self.of_unexplained + max(one_by_one, self._all.upper(self._k))
+        if not (self.proof.repeated and self._all.parts):
+            return self._upper_at_one_look(0.0)
+        least = max(self._all.estimate.value, self._all.estimate.uncertainty)
+        bound = self._aside + least * (times_needed(lambda factor: self._is_below(least * factor)) or math.inf)
+        return min(bound, 1.0) if self.is_within else bound
 
     @cached_property
     def of_screened(self) -> float:
@@ -119,34 +126,44 @@ class Sum:
 
     @cached_property
     def of_unexplained(self) -> float:
-        """What is set aside for the unexplained peaks."""
-        peaks = self.inventory.unexplained
-        return (peaks.value + self._k * peaks.uncertainty) / self.limit_of(UNEXPLAINED) if peaks else 0.0
+        """What is set aside for the unexplained counts."""
+        amount = self.inventory.unexplained
+        return (amount.value + self._k * amount.uncertainty) / self.limit_of(UNEXPLAINED) if amount else 0.0
 
     @property
     def is_counted_out(self) -> bool:
         """Whether a longer count would hardly make the sum more certain."""
         return is_counted_out(self._all.estimate)
 
-    def is_within(self, proof: Proof) -> bool:
+    @cached_property
+    def is_within(self) -> bool:
         """Whether the sum is shown to keep its limit."""
-        luck = proof.margin * self._all.estimate.counting_uncertainty
-        if self.upper + luck > self._most:
-            return False
-        if not (proof.repeated and self._all.parts):
-            return True
-        room = 1 - self._given - self.of_unexplained
-        return sequential.is_below(self._all.about(room), room, self.inventory.confidence.alpha)
+        if self.proof.repeated and self._all.parts:
+            return self._aside < 1 and self._is_below(1 - self._aside)
+        return self._upper_at_one_look(self.proof.margin * self._all.estimate.counting_uncertainty) <= self._most
 
-    def exceeds(self, proof: Proof) -> bool:
+    @cached_property
+    def exceeds(self) -> bool:
         """Whether the sum is shown to pass its limit."""
-        luck = proof.margin * self._detected.estimate.counting_uncertainty
-        if self.lower - luck <= self._most:
-            return False
-        room = 1 - self._given
-        if not (proof.repeated and self._detected.parts and room > 0):
-            return True
-        return sequential.is_above(self._detected.about(room), room, self.inventory.confidence.alpha)
+        if self.proof.repeated and self._detected.parts and self._given < 1:
+            return self._is_above(1 - self._given)
+        return self.lower - self.proof.margin * self._detected.estimate.counting_uncertainty > self._most
+
+    def _upper_at_one_look(self, luck: float) -> float:
+        limits = sum(weight * self.inventory.upper_limits.get(name, 0.0) for name, weight in self._weights.items())
+        one_by_one = self._detected.upper(self._k, luck) + limits + self.of_screened
+        # The results' own limits follow the coverage factor, so the bound on all nuclides at once is kept as well.
+        return self._aside + max(one_by_one, self._all.upper(self._k, luck))
+
+    def _is_below(self, level: float) -> bool:
+        return sequential.is_below(self._all.about(level), level, self.inventory.confidence.alpha)
+
+    def _is_above(self, level: float) -> bool:
+        return sequential.is_above(self._detected.about(level), level, self.inventory.confidence.alpha)
+
+    @property
+    def _aside(self) -> float:
+        return self._given + self.of_unexplained
 
     @property
     def _most(self) -> float:
@@ -191,4 +208,7 @@ class Sum:
 
     @cached_property
     def _all(self) -> Mixture:
-        return Mixture([*self._measured.values(), *self._screened], self._inferred_variance)
+        """A value far below zero is a sign of a wrong blank, and must not make room for another nuclide."""
+        parts = [*self._measured.values(), *self._screened]
+        raised = [replace(part, value=max(part.value, -part.variance.sigma(0.0))) for part in parts]
+        return Mixture(raised, self._inferred_variance)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
+from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.jsonable import NOT_IN_JSON
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class WasteVerdict(Displayed):
     """False if the uncertainty leaves room for another verdict."""
     shares: tuple[Share, ...]
     allowances: Mapping[str, float]
-    """For nuclides that were screened for but not found, and for unexplained peaks."""
+    """For nuclides that were screened for but not found, and for unexplained counts."""
     covers: tuple[str, ...]
     not_covered: tuple[str, ...]
     notes: tuple[str, ...]
@@ -60,12 +60,10 @@ class WasteVerdict(Displayed):
     @property
     def headline(self) -> str:
         """The verdict and its sum in one line."""
-        value = rounded(self.sum_of_fractions, self.uncertainty)
-        if self.uncertainty:
-            value = with_uncertainty(self.sum_of_fractions, self.uncertainty)
+        value = _with_uncertainty(self.sum_of_fractions, self.uncertainty)
         if self.upper == self.lower:
             return f"{self.rule}: {self.verdict}. Sum of fractions {value}."
-        low, high = (rounded(bound, self.uncertainty) for bound in (self.lower, self.upper))
+        low, high = (figure(bound, self.uncertainty) for bound in (self.lower, self.upper))
         bounds = f"between {low} and {high}" if self.lower else f"at most {high}"
         bounds = bounds if self.upper < math.inf else "with no upper bound"
         return f"{self.rule}: {self.verdict}. Sum of fractions {value}, {bounds}."
@@ -86,20 +84,31 @@ class WasteVerdict(Displayed):
         rows = [
             (
                 *(share.nuclide, share.basis, _concentration(share), rounded(share.limit), share.unit),
-                rounded(share.fraction) + ("" if share.in_sum or share.fraction is None else " (not in this sum)"),
+                figure(share.fraction) + ("" if share.in_sum or share.fraction is None else " (not in this sum)"),
             )
             for share in self.shares
         ]
-        rows += [(name, "allowance", "", "", "", f"< {rounded(part)}") for name, part in self.allowances.items()]
+        rows += [(name, "allowance", "", "", "", f"< {figure(part)}") for name, part in self.allowances.items()]
         covers = f"Covers {', '.join(self.covers) or 'no nuclide'}, and no other nuclide."
         omits = f" In particular, it says nothing of {', '.join(self.not_covered)}." if self.not_covered else ""
         notes = [covers + omits, *self.notes, *(f"! {flag}" for flag in self.flags)]
         return [Table(self.headline, ("Nuclide", "Basis", "Concentration", "Limit", "Unit", "Fraction"), rows, notes)]
 
 
+def figure(value: float | None, uncertainty: float = 0.0) -> str:
+    """A number rounded to its uncertainty. Laboratory samples are tiny against some limits, and then get an exponent.
+
+    >>> figure(0.8333), figure(0.8333, 0.12), figure(5.38e-7, 1.1e-8)
+    ('0.833', '0.83', '5.4e-07')
+    """
+    return f"{value:.1e}" if value and abs(value) < 1e-4 else rounded(value, uncertainty)
+
+
+def _with_uncertainty(value: float, uncertainty: float) -> str:
+    return figure(value, uncertainty) + (f" +/- {figure(uncertainty, uncertainty)}" if uncertainty else "")
+
+
 def _concentration(share: Share) -> str:
     if share.uncertainty is None:
-        return f"< {rounded(share.concentration)}"
-    return (
-        with_uncertainty(share.concentration, share.uncertainty) if share.uncertainty else f"{share.concentration:.4g}"
-    )
+        return f"< {figure(share.concentration)}"
+    return _with_uncertainty(share.concentration, share.uncertainty)
