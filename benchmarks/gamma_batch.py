@@ -20,7 +20,9 @@ import numpy as np
 from gamma_data import HPGE, calibration
 
 from lowcount import gamma
+from lowcount.gamma.assayer import Assayer
 from lowcount.gamma.demo_detector import demo_calibration
+from lowcount.gamma.fills import Fills
 from lowcount.gamma.forward import expected_counts
 from lowcount.gamma.thinning import thinned
 from lowcount.gamma.transfer import templates_for
@@ -58,6 +60,18 @@ def timed(label, folder, *options):
     return answer["results"]
 
 
+def compare_densities(folder):
+    """The interpolated peak efficiency against a simulation at that very density, midway between two rungs."""
+    known = gamma.Calibration.load(folder / "detector.cal")
+    ladder = Fills(Assayer(known, "peak", None), known.sample, None, set(np.linspace(0.9, 1.7, 9)))
+    fill, kev = ladder.at(1.31), np.array([60.0, 122, 344, 662, 1332])
+    ratio = fill.templates.response.peak_at(kev) / templates_for(known, fill.sample).response.peak_at(kev)
+    print(
+        "  interpolated over simulated:",
+        ", ".join(f"{r - 1:+.2%} at {e:.0f} keV" for r, e in zip(ratio, kev, strict=True)),
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--spectra", type=int, default=1000)
@@ -81,6 +95,7 @@ def main():
             (folder / "sheet.csv").write_text("file,mass (kg),density\n" + "".join(rows))
             options += ["--sheet", "sheet.csv"]
             timed("local, simulating the densities that are not in the cache", folder, *options)
+            compare_densities(folder)
         local = timed("local", folder, *options)
         if given.cluster:
             with loopback_cluster(Path(temporary) / "cluster", given.workers) as cluster:

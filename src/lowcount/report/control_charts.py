@@ -83,12 +83,13 @@ def _draw(shown: Figure, chart: Sequence[tuple[Judged, Point]], panel: dict[str,
         reach = max(_REACH_SIGMAS * np.median(sigmas), (ACTION_SIGMAS + 1) * sigmas.max())
         drawn = np.clip(values, centres[-1] - reach, centres[-1] + reach)
     colours, symbols = zip(*(_MARKS.get(point.status, (COLOURS[0], "circle")) for point in points), strict=True)
+    sizes = [5 if symbol == "circle" else 9 for symbol in symbols]
     shown.add_scatter(
         x=times,
         y=drawn,
         mode="lines+markers",
         line={"color": translucent(COLOURS[0], 0.35), "width": 1},
-        marker={"color": colours, "symbol": symbols, "size": [5 if symbol == "circle" else 9 for symbol in symbols]},
+        marker={"color": colours, "symbol": symbols, "size": sizes, "opacity": 1, "line": {"width": 0}},
         text=[f"{label(count.source)}<br>{point.value:.6g} {point.unit}, {point.status}" for count, point in chart],
         hoverinfo="x+text",
         **panel,

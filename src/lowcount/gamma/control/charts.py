@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy import special
 
 from lowcount.gamma.control.history import Entry, Kind, Period, Quantity, Reading
 from lowcount.nuclear import mean_activity_factor
@@ -18,7 +19,9 @@ Status: TypeAlias = Literal["baseline", "in control", "warning", "out of control
 STATUSES: tuple[Status, ...] = ("baseline", "in control", "warning", "out of control")
 
 BASELINE_COUNTS = 20
-"""The limits are fixed once so many counts have been in control, so that they follow no slow drift."""
+"""The limits are fixed once so many counts have set them, so that they follow no slow drift."""
+_MISHAP_SIGMAS = 6.0
+"""A count this far out, as of a forgotten source, is no part of the detector's scatter and no sign of a trend."""
 WARNING_SIGMAS, ACTION_SIGMAS = 2.0, 3.0
 USUAL_SCATTER: dict[Quantity, tuple[float, float]] = {
     "centroid": (0.05, 0.00015),
@@ -89,7 +92,8 @@ def judge(period: Period, number: int) -> list[Judged]:
         status = "out of control" if entry.lost else max((point.status for point in points), key=STATUSES.index)
         labels = entry.source, period.kind, number, entry.start, entry.live_s
         judged.append(Judged(*labels, status, good, points, entry.lost, entry.fingerprint))
-        if status != "out of control" and good < BASELINE_COUNTS:
+        # Were all excursions left out, limits that began too narrow would stay so.
+        if good < BASELINE_COUNTS and not entry.lost and all(abs(point.sigmas) < _MISHAP_SIGMAS for point in points):
             good += 1
             for one in readings:
                 baseline.setdefault((one.quantity, one.line), []).append(one)
@@ -111,11 +115,13 @@ def _point(reading: Reading, baseline: Sequence[Reading], recent: Sequence[Point
     if not baseline:
         return Point(*own, None, None, None, None, "baseline")
     centre, variance = _prediction(baseline)
-    sigma = math.sqrt(variance + reading.uncertainty**2)
+    total = variance + reading.uncertainty**2
+    # The scatter is known from few counts, so Student's t sets the limits, with Welch and Satterthwaite's freedom.
+    freedom = min((_USUAL_WEIGHT + len(baseline) - 1) * (total / variance) ** 2, 1e6)
+    sigma = math.sqrt(total) * float(special.stdtrit(freedom, special.ndtr(ACTION_SIGMAS))) / ACTION_SIGMAS
     sigmas = _sigmas(quantity, reading.value, centre, sigma)
-    # A count that was far out is a single mishap, such as a forgotten source, and no sign of a trend.
     before = [p.sigmas for p in recent if (p.quantity, p.line) == (quantity, reading.line)]
-    again = any(WARNING_SIGMAS < math.copysign(1, sigmas) * earlier < 2 * ACTION_SIGMAS for earlier in before)
+    again = any(WARNING_SIGMAS < math.copysign(1, sigmas) * earlier < _MISHAP_SIGMAS for earlier in before)
     status: Status = "in control"
     if abs(sigmas) > WARNING_SIGMAS:
         status = "out of control" if again or abs(sigmas) > ACTION_SIGMAS else "warning"

@@ -91,6 +91,6 @@ def _fit(counts: Floats, centroid: float, fwhm: float) -> Peak | None:
     bounds = (0, centroid - reach, 0.2 * fwhm, 0, 0), (np.inf, centroid + reach, 3 * fwhm, np.inf, np.inf)
     fit = optimize.least_squares(deviations, start, bounds=bounds, x_scale="jac")
     scale = np.linalg.norm(fit.jac, axis=0) + 1e-300
-    sigmas = np.sqrt(np.linalg.pinv((fit.jac / scale).T @ (fit.jac / scale)).diagonal()) / scale
+    sigmas = np.linalg.norm(np.linalg.pinv(fit.jac / scale), axis=1) / scale
     found = [Measured(float(value), float(sigma)) for value, sigma in zip(fit.x[:3], sigmas[:3], strict=True)]
     return Peak(*found) if all(0 < one.uncertainty < math.inf for one in found) else None
