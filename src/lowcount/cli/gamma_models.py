@@ -76,7 +76,7 @@ def compare(
     ] = None,
     calibration: Annotated[Path | None, typer.Option(help="That of --data, to add the spectrum method.")] = None,
     model: Annotated[list[Path] | None, typer.Option(help="A trained network of either preset; repeatable.")] = None,
-    samples: Annotated[int | None, typer.Option(help="Test spectra.  [default: 600]")] = None,
+    samples: Annotated[int | None, typer.Option(help="Test spectra.  [default: 500]")] = None,
     passes: Annotated[float | None, typer.Option(help="Of the training of --full.  [default: the preset's]")] = None,
     checkpoint: Annotated[Path | None, typer.Option(metavar="FILE", help="Of the training of --full.")] = None,
     seed: options.Seed = 0,

@@ -192,10 +192,10 @@ class Report:
         estimate = decays.times(
             math.exp(-offset) / (kept * spectrum.require_live_s()), shared | {"efficiency": offset / 2}
         )
-        if self.calibration and name in self.calibration.certified_offsets:  # it is no better than its certificate
-            least = min(point.relative_uncertainty for point in self.calibration.points if point.nuclide == name)
-            return estimate.times(1.0, {"efficiency": math.sqrt(max(least**2 - self._known_to(name) ** 2, 0.0))})
-        return estimate
+        points = self.calibration.points if self.calibration else ()
+        traced_to = [point for point in points if point.nuclide == name] or points  # it is no surer than these
+        least = min((point.relative_uncertainty for point in traced_to), default=0.0)
+        return estimate.times(1.0, {"efficiency": math.sqrt(max(least**2 - self._known_to(name) ** 2, 0.0))})
 
     def _known_to(self, name: str) -> float:
         """The relative uncertainty that the fit leaves to a nuclide's efficiency."""

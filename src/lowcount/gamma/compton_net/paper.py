@@ -19,7 +19,7 @@ from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.forward import rebinned
 from lowcount.learn.model_file import Model
 from lowcount.stats import Estimate
-from lowcount.stats.estimate import BLANK_COUNTING, COUNTING
+from lowcount.stats.estimate import BLANK_COUNTING, COUNTING, Variance
 
 _FOREIGN_SHARE = 0.03
 """Of the nuclide's own counts: more than this from anything else contaminates its Compton region."""
@@ -69,12 +69,14 @@ class PaperNetwork:
     def of(cls, model: Model) -> PaperNetwork:
         return cls(model, Details.model_validate(model.settings))
 
-    def area(self, counts: Floats, edges_kev: Floats, energy_kev: float) -> tuple[float, float]:
-        """The counts that the network finds in a peak, and its error on such test samples. No condition is checked."""
+    def estimate(self, counts: Floats, edges_kev: Floats, energy_kev: float) -> Estimate:
+        """The counts that the network finds in a peak, with its error on such test samples. No condition is checked."""
         inputs = prompted([on_channels(counts, edges_kev, self.details.range_kev)], [energy_kev])
         area = float(self.model.run(inputs)[0][0])
         areas, errors = np.array(self.details.scatter).T
-        return area, float(np.interp(area, areas, areas * errors)) * max(area / areas[-1], 1.0) ** 0.5
+        nearest = float(np.clip(area, *PEAK_COUNTS))
+        error = float(np.interp(np.log(nearest), np.log(areas), errors * areas**0.5)) * nearest**0.5
+        return Estimate(area, {COUNTING: error}, Variance(0.0, error**2, 0.0))
 
     def refine(
         self, fitted: Fitted, by_peaks: Mapping[str, Estimate], asked: Collection[str] | None, source: str
@@ -83,7 +85,7 @@ class PaperNetwork:
         estimates, reasons = dict(by_peaks), {}
         for name, peaks in by_peaks.items():
             if not (reason := self.objection(fitted, name)):
-                estimate = self._estimate(fitted, name, peaks)
+                estimate = self._decays(fitted, name, peaks)
                 if abs(estimate.value - peaks.value) < _DISAGREEING_SIGMAS * peaks.counting_uncertainty:
                     estimates[name] = estimate
                     continue
@@ -121,11 +123,11 @@ class PaperNetwork:
                 return f"the background adds {share:.0%} to its Compton region"
         return None
 
-    def _estimate(self, fitted: Fitted, name: str, by_peaks: Estimate) -> Estimate:
+    def _decays(self, fitted: Fitted, name: str, by_peaks: Estimate) -> Estimate:
         """The peak fit only converts counts to decays, and gives the uncertainty of that and the limits."""
         model, line_kev = fitted.updated, LINES_KEV[name][0]
-        area, error = self.area(model.bins.counts, model.edges_kev, line_kev)
         per_count = by_peaks.value / fitted.predicted_areas[line_row(fitted, name, line_kev)]
-        scale = abs(area * per_count / by_peaks.value)
+        found = self.estimate(model.bins.counts, model.edges_kev, line_kev).times(per_count)
+        scale = abs(found.value / by_peaks.value)
         budget = {cause: part * scale for cause, part in by_peaks.budget.items() if cause != BLANK_COUNTING}
-        return Estimate(area * per_count, budget | {COUNTING: error * per_count}, by_peaks.variance)
+        return Estimate(found.value, budget | dict(found.budget), by_peaks.variance)

@@ -141,8 +141,8 @@ class Comparison(Displayed):
             return f"{_percent(figures['accuracy'])}, {figures['time_saved']:.1f}x" if figures else "-"
 
         rows = [
-            (PureWindowsPath(response.tested.source).name, response.nuclide, str(len(trials.done)))
-            + tuple(cell(trials, method) for method in methods)
+            [PureWindowsPath(response.tested.source).name, response.nuclide, str(len(trials.done))]
+            + [cell(trials, method) for method in methods]
             for response, trials in self.measured
         ]
         notes = [

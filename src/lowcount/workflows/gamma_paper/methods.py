@@ -15,7 +15,6 @@ from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.forward import in_channels
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.stats import Estimate, Term, fit_poisson
-from lowcount.stats.estimate import COUNTING, Variance
 
 SINGLE_PEAK, PEAK, SPECTRUM, FAST, PAPER = "single-peak", "peak", "spectrum", "compton-net", "compton-net-paper"
 BOUND = "Cramer-Rao bound"
@@ -48,8 +47,7 @@ class Methods:
             )
         found[FAST] = self.fast.refine(fitted, by_peaks)[0][name]
         if self.paper and name in self.paper.details.clean_counts:
-            area, error = self.paper.area(spectrum.counts, shape.edges_kev, line_kev)
-            found[PAPER] = Estimate(area, {COUNTING: error}, Variance(0.0, error**2, 0.0)).times(decays_per_count)
+            found[PAPER] = self.paper.estimate(spectrum.counts, shape.edges_kev, line_kev).times(decays_per_count)
         return found
 
 

@@ -27,8 +27,8 @@ from lowcount.workflows.gamma_paper.methods import Methods
 from lowcount.workflows.gamma_paper.protocol import Protocol
 from lowcount.workflows.gamma_paper.trials import Trial, Trials
 
-SAMPLES, FEWEST_SAMPLES, MOST_SAMPLES = 600, 20, 100_000
-_DAMAGED_SHARE = 0.15
+SAMPLES, FEWEST_SAMPLES, MOST_SAMPLES = 500, 20, 100_000
+_DAMAGED_SHARE = 0.12
 _TRIALS_PER_PROCESS = 100
 
 
@@ -49,7 +49,7 @@ def compare(
     """Compare a single-peak fit, `peak`, `spectrum`, the networks and the Cramer-Rao bound on the same spectra.
 
     Args:
-        samples: Test spectra of the paper's database; by default 600. As many are shared among the files of `data`.
+        samples: Test spectra of the paper's database; by default 500. As many are shared among the files of `data`.
         models: A default network in place of the shipped one, or a paper's network for the demo detector, or both.
         full: Train the paper's network, unless it is among `models`. `passes` and `checkpoint` are as for `train`.
         data: Long counts of one nuclide each, or folders of them.
