@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage, special
+from scipy import fft, ndimage, special
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.core.compiling import kernel
@@ -86,7 +86,7 @@ def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape
     """`shape` with the widths that the spectrum's own peaks have; unchanged where it has no clear peak."""
     sigmas = np.geomspace(0.5, max(len(counts) / 500, 6), 18)
     live = counts[first:stop]
-    z = np.array([_curvature_significance(live, sigma) for sigma in sigmas])
+    z = _curvature_significance(live, sigmas)
     row, channel = np.nonzero((z == ndimage.maximum_filter(z, (5, 7))) & (z > 6))
     inside = (row > 0) & (row < len(sigmas) - 1) & (np.minimum(channel, len(live) - channel) > 5 * sigmas[row])
     row, channel = row[inside], channel[inside]
@@ -105,12 +105,20 @@ def measure_widths(counts: Floats, shape: Shape, first: int, stop: int) -> Shape
     return shape.changed(parameters)
 
 
-def _curvature_significance(counts: Floats, sigma: float) -> Floats:
-    x = np.arange(-int(4 * sigma) - 1, int(4 * sigma) + 2) / sigma
-    hat = (1 - x**2) * np.exp(-(x**2) / 2)
-    hat -= hat.mean()
-    variance = ndimage.correlate1d(counts + 0.1 + (0.02 * counts) ** 2, hat**2, mode="nearest")
-    return ndimage.correlate1d(counts, hat, mode="nearest") / np.sqrt(variance)
+def _curvature_significance(counts: Floats, sigmas: Floats) -> Floats:
+    """Sigmas by channels. The filters widen with the number of channels, so they are applied as Fourier transforms."""
+    reach = int(4 * sigmas.max()) + 1
+    padded = np.pad(counts, reach, "edge")
+    size = fft.next_fast_len(len(padded), real=True)
+    transforms, z = fft.rfft([padded, padded + (0.02 * padded) ** 2], size), np.empty((len(sigmas), len(counts)))
+    for row, sigma in zip(z, sigmas, strict=True):
+        half = int(4 * sigma) + 1
+        x = np.arange(-half, half + 1) / sigma
+        hat = (1 - x**2) * np.exp(-(x**2) / 2)
+        hat -= hat.mean()
+        area, variance = fft.irfft(transforms * fft.rfft([hat, hat**2], size), size)[:, reach + half :][:, : len(row)]
+        row[:] = area / np.sqrt(np.maximum(variance, 0) + 0.1 * hat @ hat)
+    return z
 
 
 def _fitted_sigma(counts: Floats, centre: int, filter_sigma: float) -> float:
