@@ -25,6 +25,14 @@ _LARGEST_LOG = 50
 _SHOWN_KEV = np.array([60.0, 122.0, 344.0, 662.0, 1332.0, 1836.0])
 
 
+def _is_covariance(matrix: StoredArray) -> bool:
+    """Whether the variances are possible, and no correlation exceeds one."""
+    variances = matrix.diagonal()
+    if not 0 <= variances.min() <= variances.max() < 1e12:
+        return False
+    return bool((np.abs(matrix) <= 1.01 * np.sqrt(np.outer(variances, variances)) + 1e-12).all())
+
+
 class Point(Record):
     """One line of a standard against the calibration."""
 
@@ -73,6 +81,8 @@ class Placement(Record):
             raise ValueError("the efficiency's tables do not fit its energies")
         if (self.covariance.diagonal() <= 0).any():
             raise ValueError("the efficiency has no uncertainty")
+        if not _is_covariance(self.covariance):
+            raise ValueError("the efficiency's covariance is impossible")
         if self.continuum_uncertainty is not None and self.response.continuum is None:
             raise ValueError("the continuum is missing")
         shares, scatter = (self.response.escapes, self.response.continuum), self.response.scatter
@@ -137,7 +147,7 @@ class Calibration(Displayed, Stored):
             shape.channels > MAX_CHANNELS
             or np.abs(shape.parameters[SCALE]).max() > 1e6
             or np.abs(np.delete(shape.parameters, SCALE)).max() > 2 * _LARGEST_LOG
-            or shape.covariance.diagonal().min() < 0
+            or not _is_covariance(shape.covariance)
         ):
             raise ValueError("the energy scale or peak shape is impossible")
         return shape
