@@ -94,11 +94,11 @@ def find_clusters(pixels: Pixels, pedestal: Pedestal, gain_adu_per_e: float | No
     least_charge = MIN_EVENT_E * gain_adu_per_e if gain_adu_per_e else 0.0
     limits = np.array([EVENT_SIGMAS * noise, EVENT_SIGMAS * pedestal.smoothed_noise, least_charge])
     blocked = np.zeros([-(-side // PROBE_STEP) for side in pixels.shape], np.bool_)
-    labels = np.zeros(pixels.shape, np.int32)
 
     bright = labelling.bright_pixels(*levels, threshold, blocked)
-    table = labelling.grow_clusters(*levels, threshold, limits, bright, labels, blocked)
-    stamps, isolated = labelling.cut_stamps(*levels, labels, table)
+    labels = labelling.empty_labels(pixels.shape, bright)
+    table = labelling.grow_clusters(*levels, threshold, limits, bright, *labels, blocked)
+    stamps, isolated = labelling.cut_stamps(*levels, *labels, table)
 
     found: dict[str, Any] = dict(zip(labelling.FIELDS, table.T, strict=True))
     with np.errstate(over="ignore"):

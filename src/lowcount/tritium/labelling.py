@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,27 @@ PROBE_STEP = 5
 
 FIELDS = ("column", "row", "x", "y", "charge", "total_charge", "rms_x", "rms_y", "pixels", "length", "row_share")
 _BLOCK = 64
+_TILE = 8
+
+
+def empty_labels(shape: tuple[int, ...], bright: Ints) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Room for labels in the tiles that touch a bright pixel, and each tile's number. All others share tile 0.
+
+    A whole image of labels would double the memory, and can take longer to clear than the search takes.
+    """
+    touched = np.zeros([side // _TILE + 1 for side in shape], np.bool_)
+    y, x = np.divmod(bright, shape[1])
+    for row, column in product(*((np.maximum(at - 1, 0) // _TILE, (at + 1) // _TILE) for at in (y, x))):
+        touched[row, column] = True
+    tiles, count = np.zeros(touched.shape, np.int32), np.count_nonzero(touched)
+    tiles[touched] = np.arange(1, count + 1)
+    return tiles, np.zeros((count + 1, _TILE, _TILE), np.int32)
+
+
+@kernel(forceinline=True, _nrt=False)
+def _at(tiles: NDArray[np.int32], y: int, x: int) -> tuple[int, int, int]:
+    """Where a pixel's label is."""
+    return tiles[y // _TILE, x // _TILE], y % _TILE, x % _TILE
 
 
 @kernel()
@@ -74,6 +97,7 @@ def grow_clusters(
     threshold: np.float32,
     limits: Floats,
     bright: Ints,
+    tiles: NDArray[np.int32],
     labels: NDArray[np.int32],
     blocked: Bools,
 ) -> Floats:
@@ -88,10 +112,10 @@ def grow_clusters(
     row_charge = np.zeros(height)
     for seed in bright:
         y0, x0 = seed // width, seed % width
-        if labels[y0, x0] or not _is_event(pixels, rows, columns, y0, x0, limits):
+        if labels[_at(tiles, y0, x0)] or not _is_event(pixels, rows, columns, y0, x0, limits):
             continue
         count += 1
-        labels[y0, x0], queue[0, 0], queue[0, 1] = count, y0, x0
+        labels[_at(tiles, y0, x0)], queue[0, 0], queue[0, 1] = count, y0, x0
         done, size, left, right, bottom, top, peak_x, peak_y = 0, 1, x0, x0, y0, y0, x0, y0
         peak = total = ring = sum_x = sum_y = sum_xx = sum_yy = 0.0
         while done < size:
@@ -108,14 +132,14 @@ def grow_clusters(
             _block_probes(blocked, y, x)
             for j in range(max(y - 1, 0), min(y + 2, height)):
                 for i in range(max(x - 1, 0), min(x + 2, width)):
-                    if labels[j, i]:
+                    if labels[_at(tiles, j, i)]:
                         continue
                     beside = pixels[j, i] - rows[j] - columns[i]
                     if beside > threshold:
-                        labels[j, i], queue[size, 0], queue[size, 1] = count, j, i
+                        labels[_at(tiles, j, i)], queue[size, 0], queue[size, 1] = count, j, i
                         size += 1
                     elif not np.isnan(beside):
-                        labels[j, i] = -count
+                        labels[_at(tiles, j, i)] = -count
                         ring += beside
                         row_charge[j] += beside
         in_peak_row = row_charge[peak_y]
@@ -132,7 +156,7 @@ def grow_clusters(
 
 @kernel()
 def cut_stamps(
-    pixels: Pixels, rows: Pixels, columns: Pixels, labels: NDArray[np.int32], table: Floats
+    pixels: Pixels, rows: Pixels, columns: Pixels, tiles: NDArray[np.int32], labels: NDArray[np.int32], table: Floats
 ) -> tuple[Pixels, Bools]:
     """Each cluster's stamp, with other clusters and missing pixels at zero, and whether it holds none of those."""
     stamps = np.zeros((len(table), STAMP_PX, STAMP_PX), np.float32)
@@ -142,7 +166,7 @@ def cut_stamps(
         clear = 0
         for y in range(max(bottom, 0), min(bottom + STAMP_PX, pixels.shape[0])):
             for x in range(max(left, 0), min(left + STAMP_PX, pixels.shape[1])):
-                charge, label = pixels[y, x] - rows[y] - columns[x], labels[y, x]
+                charge, label = pixels[y, x] - rows[y] - columns[x], labels[_at(tiles, y, x)]
                 if np.isnan(charge):
                     continue
                 if label == 0 or abs(label) == n + 1:

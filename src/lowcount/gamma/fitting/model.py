@@ -195,7 +195,7 @@ class Model:
         kept = (merit * decays[every.source] > 0.15) | (merit > 0.03 * best[every.source])
         kept[main] = True
         rows = np.flatnonzero(kept)
-        lines = SourceLines(*(column[rows] for column in every))
+        lines = SourceLines._make(column[rows] for column in every)
 
         of_main, others = every.modes[main][lines.source], rows != main[lines.source]
         modes, nuclear, own = lines.modes, lines.nuclear_uncertainty, lines.model_uncertainty

@@ -151,7 +151,7 @@ def _edge_basis(channels: int) -> Floats:
 
 @lru_cache(maxsize=8)
 def _edge_channels(channels: int) -> Floats:
-    return np.arange(channels + 1) - 0.5
+    return np.arange(channels + 1, dtype=np.float64) - 0.5
 
 
 class Profiles(NamedTuple):
