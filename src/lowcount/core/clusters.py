@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 
 from lowcount.core.errors import BadValueError, MismatchError, MissingValueError
@@ -23,7 +23,7 @@ def cluster(address: str, *, workers: int | None = None, wait_s: float = WAIT_S)
     """
     require_extra("cluster", ["distributed"], "a cluster")
     import dask
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     if not address.strip():  # Dask would start a cluster of its own
         raise BadValueError("the scheduler's address is empty", "Give it like tcp://127.0.0.1:8786")
@@ -44,6 +44,10 @@ def cluster(address: str, *, workers: int | None = None, wait_s: float = WAIT_S)
         executor._max_workers = workers or sum(client.nthreads().values())  # as the standard executors name it
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4 GB"}):  # frames travel in jobs
             yield executor
+    except CancelledError as error:
+        raise ConnectionError(f"the scheduler at {address} was lost before the work was done") from error
+    except KilledWorker as error:
+        raise ConnectionError("one job ended several workers in turn. Check their logs and their memory") from error
     finally:
         client.close()
 
