@@ -7,6 +7,7 @@ import typer
 
 from lowcount.cli import options
 from lowcount.cli.output import show, working
+from lowcount.core import defaults
 
 if TYPE_CHECKING:
     from lowcount.gamma import WasteRules
@@ -65,8 +66,8 @@ def plan(
     hard_to_measure: HardToMeasure = None,
     waste_volume: WasteVolume = None,
     activated_metal: ActivatedMetal = False,
-    alpha: options.Alpha = 0.05,
-    beta: options.Beta = 0.05,
+    alpha: options.Alpha = defaults.ALPHA,
+    beta: options.Beta = defaults.BETA,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -18,25 +18,19 @@ from lowcount.gamma.assaying import assay
 from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.formats import read, read_blank
 from lowcount.gamma.inputs import given_blank
+from lowcount.gamma.planning_search import LONGEST_S, SHORTEST_S, Rehearsal
 from lowcount.gamma.planning_spectra import Forecast
 from lowcount.gamma.requests import counted_sample, request_of
 from lowcount.gamma.results import GammaAssay, GammaResult
 from lowcount.gamma.setups import by_library_name
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.transfer import templates_for
-from lowcount.gamma.waste.judging import WasteRules, as_rules
-from lowcount.gamma.waste.sums import Proof
+from lowcount.gamma.waste.judging import KEY_NUCLIDES, WasteRules, as_rules
 from lowcount.gamma.waste.verdicts import WasteVerdict
 from lowcount.nuclear import table_version
 from lowcount.stats import Confidence
-from lowcount.stats.goals import Goal, estimates_of
-from lowcount.stats.iso11929 import quantile
-from lowcount.stats.projection import duration_text, times_needed
-
-SHORTEST_S, LONGEST_S = 1.0, 100 * 86400.0
-_MOST_FITS = 12
-_CLOSE = 1.02
-_LONGEST_STEP = 30.0
+from lowcount.stats.goals import Goal
+from lowcount.stats.projection import duration_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,7 +120,8 @@ def plan(
     if first is not None:
         counted = first if isinstance(first, Spectrum) else read(first)
         seen = measure(counted)
-        named = measure(counted, nuclides=request.nuclides).results if request.nuclides else ()
+        sought = request.nuclides or (KEY_NUCLIDES if rules else ())
+        named = measure(counted, nuclides=sought).results if sought else ()
         found = {result.nuclide or "": result for result in (*seen, *named) if result.value > 0}
         forecast = forecast.holding({name: result.value * per_unit for name, result in found.items()})
         forecast = forecast.like(counted, seen.spectra[0])
@@ -139,21 +134,23 @@ def plan(
     if not rows and (goal or not rules):
         raise MissingValueError("there is no nuclide to plan for", "Give --nuclides")
 
-    def expect(seconds: float) -> GammaAssay:
-        spectrum = forecast.spectrum(seconds)
-        verdicts = measure(spectrum, nuclides=request.nuclides, waste=rules).waste if rules else ()
-        return replace(measure(spectrum, nuclides=rows or None), waste=verdicts)
-
+    judged = rules and rules.expecting([name for name, value in stated.items() if value])
+    rehearsal = Rehearsal(forecast, measure, rows, present, request.nuclides, judged, confidence)
     aims = goal.describe("Bq/kg" if request.mass_kg else "Bq")
     if live_s is None:
         aims += [f"a settled verdict {1 - confidence.beta:.0%} of the time"] if rules else []
-        live_s, expected = _search(expect, partial(_factor_needed, goal, present, confidence))
+        live_s, expected = rehearsal.reaching(goal)
     else:
-        expected = expect(live_s)
+        expected = rehearsal.on_average(live_s)
     settings = {**asdict(goal), "activities": stated, "waste": rules and rules.settings, **asdict(request)}
     files = [first, calibration, background, sample, *(rules.files if rules else ())]
     provenance = Provenance.of(files, settings | {"sample": sample, "method": method}, decay_data=table_version())
-    flags = _flags(live_s, expected, [detected[name] for name in present if name in detected], blank)
+    relied_on = [
+        one
+        for name, one in found.items()
+        if name not in stated and (name in present or (rules and name in (*rows, *KEY_NUCLIDES)))
+    ]
+    flags = _flags(live_s, expected, relied_on, blank)
     return Plan(live_s, " and ".join(aims), expected.results, expected.waste, flags, provenance)
 
 
@@ -162,38 +159,6 @@ def _blank(background: Spectrum | PathLike | None, first: object, calibration: C
         return given_blank(background, None)
     in_file = read_blank(first) if isinstance(first, str | os.PathLike) else None
     return in_file or (calibration.blank.spectrum if calibration.blank else None)
-
-
-def _factor_needed(goal: Goal, present: Collection[str], confidence: Confidence, expected: GammaAssay) -> float | None:
-    estimates, proof = estimates_of(expected), Proof(margin=quantile(confidence.beta))
-    if goal and (unknown := [result for result in expected if result.nuclide not in estimates]):
-        raise BadValueError(f"{unknown[0].nuclide} cannot be planned for. {unknown[0].flags[-1]}", "Leave it out")
-
-    def is_enough(times: float) -> bool:
-        settled = all(verdict.case.is_settled(proof, times) for verdict in expected.waste)
-        return settled and goal.is_met(estimates, present, confidence, times)
-
-    return times_needed(is_enough, least=1 / _LONGEST_STEP)
-
-
-def _search(
-    expect: Callable[[float], GammaAssay], factor_needed: Callable[[GammaAssay], float | None]
-) -> tuple[float | None, GammaAssay]:
-    """Scale the time by what each assay lacks, within the bracket that the assays so far have set."""
-    seconds, too_short, enough, best = 3600.0, 0.0, math.inf, None
-    for _ in range(_MOST_FITS):
-        expected = expect(seconds)
-        factor = factor_needed(expected) or math.inf
-        if factor <= 1:
-            enough, best = seconds, expected
-        else:
-            too_short = seconds
-        if 1 / _CLOSE < factor <= 1 or enough < _CLOSE * max(too_short, SHORTEST_S) or too_short >= LONGEST_S:
-            break
-        seconds = min(max(seconds * min(factor * _CLOSE**0.5, _LONGEST_STEP), SHORTEST_S), LONGEST_S)
-        if not too_short < seconds < enough:
-            seconds = math.sqrt(too_short * enough)
-    return (None, expected) if best is None else (enough, best)
 
 
 def _flags(

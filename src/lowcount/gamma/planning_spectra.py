@@ -10,6 +10,7 @@ import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import MissingValueError
+from lowcount.core.parallel import generator
 from lowcount.gamma.blanks import fitted_blank
 from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.fitting.shape import Shape
@@ -59,6 +60,11 @@ class Forecast:
         }
         counts = expected_counts(self.templates, self.shape, decays) + self.background_rate * live_s
         return Spectrum(np.maximum(counts, 0), live_s, live_s, source="the planned count")
+
+    def draws(self, live_s: float, number: int) -> list[Spectrum]:
+        """Random counts about that mean, the same for every call."""
+        mean, random = self.spectrum(live_s), generator(0)
+        return [replace(mean, counts=random.poisson(mean.counts).astype(float)) for _ in range(number)]
 
     def holding(self, activity_bq: Mapping[str, float]) -> Forecast:
         """With these nuclides as well."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,9 @@ class WasteRules:
             parse_volume_cm3(volume if isinstance(volume, str) else f"{volume}l") if volume is not None else None
         )
         self.activated_metal = activated_metal
+        self._expected: Sequence[str] = ()
         self.own_levels = _levels(limits if is_named else scheme)
+        self._levels = (iaea_levels() if self.scheme == "iaea" else {}) | self.own_levels
         is_file = isinstance(hard_to_measure, str | os.PathLike)
         self.inferred = read_inferred(hard_to_measure) if is_file else checked(hard_to_measure or ())  # type: ignore[arg-type]
         given = (limits if is_named else scheme), hard_to_measure
@@ -76,7 +79,14 @@ class WasteRules:
     @property
     def settings(self) -> dict[str, Any]:
         """For a result's provenance."""
-        return {key: value for key, value in vars(self).items() if key != "files"}
+        keys = "scheme", "own_levels", "inferred", "volume_cm3", "activated_metal"
+        return {key: getattr(self, key) for key in keys}
+
+    def expecting(self, nuclides: Sequence[str]) -> WasteRules:
+        """These rules, with some more nuclides that count whether they are found or not."""
+        rules = copy(self)
+        rules._expected = nuclides
+        return rules
 
     def check(self, request: Request, calibration: Calibration | None, sample: Sample | None) -> None:
         """Refuse, before any fit, what could give no verdict."""
@@ -142,7 +152,7 @@ class WasteRules:
         return Case(source, self._rule(density_g_cm3), inventory, flags=flags)
 
     def _named(self, nuclides: Sequence[str] | None) -> list[str]:
-        return [*(nuclides or KEY_NUCLIDES), *(entry.key for entry in self.inferred if entry.key)]
+        return [*(nuclides or KEY_NUCLIDES), *self._expected, *(entry.key for entry in self.inferred if entry.key)]
 
     def _density(self, mass_kg: float, sample: Sample | None) -> float | None:
         volume_cm3 = self.volume_cm3 or (sample.volume_cm3 if sample and sample.substance else None)
@@ -157,9 +167,9 @@ class WasteRules:
             in_bq_per_g("Ci/m3", density_g_cm3)
             return Disposal(density_g_cm3 or math.nan, self.activated_metal)
         if self.scheme != "iaea":
-            return Clearance(f"Clearance by {Path(self.scheme).name}", self.own_levels, includes_progeny=False)
+            return Clearance(f"Clearance by {Path(self.scheme).name}", self._levels, includes_progeny=False)
         title = "IAEA clearance" + (", with the user's levels" if self.own_levels else "")
-        return Clearance(title, iaea_levels() | self.own_levels, includes_progeny=True)
+        return Clearance(title, self._levels, includes_progeny=True)
 
 
 def as_rules(waste: WasteRules | PathLike | None) -> WasteRules | None:
