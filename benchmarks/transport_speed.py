@@ -8,7 +8,6 @@ Memory is measured on Linux only.
 
 import argparse
 import hashlib
-import json
 import os
 import statistics
 import subprocess
@@ -20,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from speed_peers import run_g4ref
 from transport_accuracy import F_SETUPS
 
 from lowcount.core.parallel import threads
@@ -75,9 +75,7 @@ CASES = {
 def run_geant4(program, case, seed):
     """What the case counts per second of CPU time, and the CPU seconds of start-up."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [program, f"out={Path(folder) / 'run'}", f"seed={seed}", *case.g4_options.split()]
-        subprocess.run(command, check=True, capture_output=True)
-        summary = json.loads(next(Path(folder).glob("*.json")).read_text())
+        summary = run_g4ref(program, folder, f"seed={seed}", *case.g4_options.split())
         count = summary["n"]
         if case.counted == "selected events":
             columns = summary["columns"].split()
