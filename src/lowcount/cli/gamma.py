@@ -49,7 +49,7 @@ def calibrate(
     """Energy scale, peak shape and efficiency, from standards and a drawing of the detector."""
     from lowcount import gamma
 
-    outputs = Outputs.checked([setup, output], report=report)
+    outputs = Outputs.checked([setup], report=report, stored=output)
     with working("Calibrating", workers, scheduler) as (executor, advance):
         calibration = gamma.calibrate(setup, output, seed=seed, executor=executor, progress=advance)
     outputs.deliver(calibration, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import show
+from lowcount.cli.output import Outputs
 from lowcount.core import defaults
 
 
@@ -27,6 +27,7 @@ def command(
     from lowcount import stats
     from lowcount.core.units import parse_duration_s
 
+    outputs = Outputs.checked([], csv)
     answer = stats.limits(
         gross,
         parse_duration_s(time),
@@ -37,6 +38,4 @@ def command(
         unit=unit,
         confidence=stats.Confidence(alpha, beta, coverage_factor),
     )
-    if csv:
-        answer.write_csv(csv)
-    show(answer, as_json)
+    outputs.deliver(answer, as_json)

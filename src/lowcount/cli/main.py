@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 import typer
@@ -26,6 +27,8 @@ app.add_typer(tritium.app, name="tritium")
 def run() -> None:
     """Run a command. Bad input gives one message and exit status 2."""
     collect_garbage_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page that lacks most scripts
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:

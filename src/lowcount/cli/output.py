@@ -47,12 +47,25 @@ class Outputs:
     report: Path | None
 
     @classmethod
-    def checked(cls, others: Sequence[Path | None], csv: Path | None = None, report: Path | None = None) -> Outputs:
-        """Refuse, before any long work, a name that would replace one of the command's other files."""
-        from lowcount.core.files import refuse_overwrite
+    def checked(
+        cls,
+        inputs: Sequence[Path | None],
+        csv: Path | None = None,
+        report: Path | None = None,
+        stored: Path | None = None,
+    ) -> Outputs:
+        """Refuse, before any long work, a name that would replace an input, other data or another output.
 
-        refuse_overwrite(csv, others)
-        refuse_overwrite(report, [*others, csv])
+        `stored` is a calibration or a model, which the command saves itself.
+        """
+        from lowcount.core.files import refuse_overwrite
+        from lowcount.workflows.overwriting import refuse_to_replace_data
+
+        refuse_overwrite(stored, inputs)
+        refuse_overwrite(csv, [*inputs, stored])
+        refuse_overwrite(report, [*inputs, stored, csv])
+        refuse_to_replace_data(csv)
+        refuse_to_replace_data(stored, is_stored=True)
         if report:
             from lowcount.report import check_name
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options, physics, tritium_assay, tritium_models, tritium_planning, tritium_simulation
-from lowcount.cli.output import Outputs, show, working
+from lowcount.cli.output import Outputs, working
 from lowcount.cli.tritium_options import (
     CalibrationFile,
     ClassifierName,
@@ -40,6 +40,7 @@ def clusters(
     """Find the clusters in frames, and report on each amplifier."""
     from lowcount import tritium
 
+    outputs = Outputs.checked([*frames, setup, calibration, model], output)
     with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.clusters(
             frames,
@@ -50,9 +51,7 @@ def clusters(
             executor=executor,
             progress=advance,
         )
-    if output:
-        answer.write_csv(output)
-    show(answer, as_json)
+    outputs.deliver(answer, as_json)
 
 
 @app.command()
@@ -70,7 +69,7 @@ def calibrate(
     from lowcount import tritium
     from lowcount.core.files import refuse_overwrite
 
-    outputs = Outputs.checked([*frames, setup, output], report=report)
+    outputs = Outputs.checked([*frames, setup], report=report, stored=output)
     with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.calibrate(frames, source, setup=setup, executor=executor, progress=advance)
     refuse_overwrite(output, answer.provenance["inputs"])

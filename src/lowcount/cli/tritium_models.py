@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import show, working
+from lowcount.cli.output import Outputs, show, working
 from lowcount.cli.tritium_options import CalibrationFile, FieldName, SetupFile
 from lowcount.core import defaults
 
@@ -49,8 +49,7 @@ def train(
     from lowcount import tritium
     from lowcount.core.files import refuse_overwrite
 
-    refuse_overwrite(output, [setup, calibration, checkpoint, report])
-    refuse_overwrite(report, [setup, calibration, checkpoint])
+    Outputs.checked([setup, calibration, checkpoint], report=report, stored=output)
     with working("Training", workers, scheduler) as (executor, advance):
         answer = tritium.train(
             classifier,
