@@ -12,6 +12,7 @@ from typing import Any
 
 from lowcount.core.display import Table, rounded
 from lowcount.core.jsonable import plain
+from lowcount.core.provenance import Provenance
 from lowcount.report.page import Callout, Page, Part, Section, Signatures
 from lowcount.stats import Assay, Confidence, Result
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, COUNTING, MISMATCH
@@ -153,6 +154,12 @@ def shortened(table: Table, most: int, where: str) -> Table:
     if len(table.rows) <= most:
         return table
     return replace(table, rows=table.rows[:most], notes=[f"{where} the other {len(table.rows) - most}.", *table.notes])
+
+
+def record_table(record: Provenance, first: Sequence[tuple[str, str]] = ()) -> Table:
+    """The settings, versions and inputs of a study, below any rows of its own."""
+    known = {**record.settings, **record.versions, **record.inputs}
+    return Table("", ("", ""), [*first, *((name, str(value)) for name, value in known.items())])
 
 
 def in_words(value: Any) -> str:

@@ -57,9 +57,9 @@ def _page(answer: Answer) -> Page:
     if isinstance(answer, tritium.TritiumAssay | tritium.TritiumBatch):
         from lowcount.report import tritium_assay
 
-        return (
-            tritium_assay.batch_page(answer) if isinstance(answer, tritium.TritiumBatch) else tritium_assay.page(answer)
-        )
+        if isinstance(answer, tritium.TritiumBatch):
+            return tritium_assay.batch_page(answer)
+        return tritium_assay.page(answer)
     if isinstance(answer, tritium.Calibration):
         from lowcount.report import tritium_calibration
 

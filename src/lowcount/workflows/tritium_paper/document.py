@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from lowcount.core.display import Table
 from lowcount.report import classifiers as figures
 from lowcount.report.page import Page, Part, Plot, Section
+from lowcount.report.sections import record_table
 from lowcount.tritium.classifiers.trained import Trained, title
 from lowcount.tritium.silicon import PAIR_ENERGY_EV
 from lowcount.workflows.tritium_paper.answer import TABLE_IV, Comparison
@@ -85,13 +85,7 @@ def page(comparison: Comparison) -> Page:
     ]
     headings = {"lists": "Another transport program's events", "frames": "Measured frames"}
     sections += [Section(heading, [tables[name]]) for name, heading in headings.items() if name in tables]
-    sections.append(Section("Models, settings and versions", [_record(comparison)]))
+    origins = [(title(method.name), f"from {method.classifier.built_from}") for method in methods]
+    sections.append(Section("Models, settings and versions", [record_table(comparison.provenance, origins)]))
     subtitle = "After 'Low Activity Tritium Detection in CCDs Using Deep Learning Techniques' (arXiv:2508.00532)."
     return Page(f"Tritium classifiers in the {comparison.field} field", sections, subtitle)
-
-
-def _record(comparison: Comparison) -> Table:
-    record = comparison.provenance
-    rows = [(title(method.name), f"from {method.classifier.built_from}") for method in comparison.methods]
-    rows += [(name, str(value)) for name, value in {**record.settings, **record.versions, **record.inputs}.items()]
-    return Table("", ("", ""), rows)
