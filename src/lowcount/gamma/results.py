@@ -167,10 +167,10 @@ def _main_table(summary: SpectrumSummary, results: Sequence[GammaResult]) -> Tab
     table = results_table(results)
     table = replace(table, notes=list(dict.fromkeys([*table.notes, *(f"! {flag}" for flag in summary.flags)])))
     if results[0].unit == "counts":
-        return Table(table.title, table.header, table.rows, [f"Net counts of each main line. {facts}", *table.notes])
+        return replace(table, notes=[f"Net counts of each main line. {facts}", *table.notes])
     notes = [f"Activities at {when}. {facts}", *table.notes]
-    if summary.method != "spectrum":
-        return Table(table.title, table.header, table.rows, notes)
+    if summary.method == "peak":
+        return replace(table, notes=notes)
     saved = [f"{result.time_saved:.1f}x" if result.time_saved else "-" for result in results]
     rows = [(*row, text) for row, text in zip(table.rows, saved, strict=True)]
     return Table(table.title, (*table.header, "Time saved"), rows, notes)
