@@ -40,7 +40,7 @@ def main():
         "bq_per_g": {level: " ".join(sorted(names, key=atomic_and_mass_number)) for level, names in by_level.items()},
         "progeny": progeny,
     }
-    TARGET.write_text(json.dumps(table, indent=1) + "\n")
+    TARGET.write_text(json.dumps(table, indent=1) + "\n", "utf-8", newline="")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,9 @@ class Geant4Data:
 
 @cache
 def _read_levels(path: Path) -> list[Level]:
-    rows = iter(line.split() for line in (path.read_text().splitlines() if path.exists() else []) if line.strip())
+    rows = iter(
+        line.split() for line in (path.read_text("utf-8").splitlines() if path.exists() else []) if line.strip()
+    )
     levels = []
     for _, _, energy_kev, half_life_s, _, count in rows:
         gammas = [_gamma(next(rows)) for _ in range(int(count))]
@@ -77,7 +79,7 @@ def _gamma(row: list[str]) -> Gamma:
 def _read_states(path: Path) -> list[tuple[float, Channels]]:
     """The channels of each state, by its energy. The half-lives in these files are often another state's."""
     states: list[tuple[float, Channels]] = []
-    for row in (line.split() for line in path.read_text().splitlines() if line.strip() and line[0] != "#"):
+    for row in (line.split() for line in path.read_text("utf-8").splitlines() if line.strip() and line[0] != "#"):
         if row[0] == "P":
             states.append((float(row[1]), defaultdict(lambda: defaultdict(float))))
         elif row[0] == "IT":
