@@ -84,11 +84,13 @@ class Fitted(Likelihood):
         return self.score_shapes(some(self.shapes, clusters.row))
 
 
+def geant4_list(origin):
+    return Deposits.load(Path(os.environ["LOWCOUNT_DATA"]) / "geant4" / f"{GEANT4_LISTS[origin]}_events.npz")
+
+
 @cache
 def deposits(origin, geant4):
-    if geant4:
-        return Deposits.load(Path(os.environ["LOWCOUNT_DATA"]) / "geant4" / f"{GEANT4_LISTS[origin]}_events.npz")
-    return origins.events(origin, SETUP, POOL_EVENTS, seed=11)
+    return geant4_list(origin) if geant4 else origins.events(origin, SETUP, POOL_EVENTS, seed=11)
 
 
 @cache

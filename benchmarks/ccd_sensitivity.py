@@ -11,36 +11,37 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from ccd_blind_tests import geant4_list
 
 from lowcount import tritium
-from lowcount.transport.deposits import Deposits
 from lowcount.tritium import classifiers, origins
 from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.counting import candidates, count_candidates
 from lowcount.tritium.method import Method
 from lowcount.tritium.sensitivity import Scores, Sensitivity, best_cut
+from lowcount.workflows.tritium_paper.procedure import PAPER_FANO_FACTOR, PAPER_PAIR_ENERGY_EV
 
 DATA = os.environ.get("LOWCOUNT_DATA")
-GEANT4_LISTS = {"ice": "E_tritium", "isotropic": "H_isotropic", "beam": "E_gamma"}
 BATCH = 50_000
 KEV_EDGES = [2, 3, 4, 6, 8, 10, 12, 14, 18]
 
 
 def limits(events, geant4):
     setup = tritium.Setup(sensor={"thickness_um": 600} if geant4 else {})
-    response = replace(tritium.Response.of(setup.sensor), pair_energy_ev=3.6, fano_factor=0.16)
+    response = replace(
+        tritium.Response.of(setup.sensor), pair_energy_ev=PAPER_PAIR_ENERGY_EV, fano_factor=PAPER_FANO_FACTOR
+    )
 
     def halves(classifier, origin, count):
         """Validation and test scores, which share no event."""
         parts = [], []
         for seed in range(max(count // BATCH, 1)):
-            if geant4:
-                deposits = Deposits.load(Path(DATA) / "geant4" / f"{GEANT4_LISTS[origin]}_events.npz")
-            else:
-                deposits = origins.events(origin, setup, BATCH, 500 + seed)
+            deposits = geant4_list(origin) if geant4 else origins.events(origin, setup, BATCH, 500 + seed)
             clusters, event = response.clusters(deposits, 500 + seed)
             for half, part in enumerate(parts):
-                part.append(classifier.score(clusters[clusters.candidates(3.6) & (event % 2 == half)]))
+                part.append(
+                    classifier.score(clusters[clusters.candidates(response.pair_energy_ev) & (event % 2 == half)])
+                )
         return map(np.concatenate, parts)
 
     for field in ("beam", "isotropic"):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import PureWindowsPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, overload
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
+from lowcount.core.files import PathLike
 from lowcount.core.jsonable import plain
 from lowcount.core.storage import Record, Stored, StoredArray
 from lowcount.gamma.fitting.shape import SCALE, Shape
@@ -214,3 +216,12 @@ class Calibration(Displayed, Stored):
             Table("Calibration", ("keV", "Peak efficiency %", "FWHM keV"), curve, notes),
         ]
         return [table for table in tables if table.rows]
+
+
+@overload
+def as_calibration(calibration: Calibration | PathLike) -> Calibration: ...
+@overload
+def as_calibration(calibration: None) -> None: ...
+def as_calibration(calibration: Calibration | PathLike | None) -> Calibration | None:
+    """The calibration itself, or the one in a file."""
+    return Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
