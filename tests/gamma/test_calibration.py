@@ -78,7 +78,7 @@ def test_emission_rates_stand_for_activities_and_a_doubtful_certificate_stays_do
         ("Co-57 = 1500", "Xx-57 = 5", "Xx-57"),
         ("uncertainty_percent = 1", "", "uncertainty_percent"),
         ("uncertainty_percent = 1", "uncertainty_percent = 1\nreference_time = 2001", "date and time"),
-        ("= 0.5", "= 0,5", "decimals"),
+        ("Co-57 = 1500", "Co-57 = 1,500", "thousands"),
         ("= 0.5", "= 40", "dead_layer_mm"),
     ],
 )
