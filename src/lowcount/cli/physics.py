@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lowcount.cli import options
-from lowcount.cli.output import show, working
+from lowcount.cli.output import Outputs, show, working
 
 
 def command(
@@ -22,6 +22,7 @@ def command(
     """Simulate electron ranges, the loss in the dead layer and the yield of the ice, beside the tritium paper."""
     from lowcount.workflows.physics import physics_studies
 
+    Outputs.checked([], report=report)
     with working("Studies", workers, scheduler) as (executor, advance):
         answer = physics_studies(events=events, engine=engine, seed=seed, executor=executor, progress=advance)
     if report:

@@ -109,6 +109,7 @@ def compare(
     """Compare the six classifiers on the same simulated clusters, beside the tritium paper's numbers."""
     from lowcount.workflows import tritium_paper
 
+    Outputs.checked([setup, calibration, deposits, background_deposits, *(model or ())], report=report)
     with working("Comparing", workers, scheduler) as (executor, advance):
         answer = tritium_paper.compare(
             field,
