@@ -40,7 +40,7 @@ def train(
     """Train a network for --method compton-net on your own detector. Needs the extra `train`."""
     from lowcount import gamma
 
-    Outputs.checked([output, calibration, background, start_from, checkpoint], report=report)
+    Outputs.checked([calibration, background, start_from, checkpoint], report=report, stored=output)
     with working("Training", workers) as (executor, advance):
         answer = gamma.train(
             calibration,

@@ -106,7 +106,8 @@ def cells_of(fitted: Fitted, name: str, measured: Continuum | None = None) -> Ce
     unused = rows[secondary(templates[name], lines.row[main])[lines.row[rows]]]
     kept = np.ones(len(fitted.areas), dtype=bool)
     kept[unused] = False
-    if ANNIHILATION in model.decays and (lines.kind[unused] == Kind.ANNIHILATION).any():
+    annihilates = ANNIHILATION in model.decays and (lines.kind[unused] == Kind.ANNIHILATION).any()
+    if annihilates:  # the fit's free 511 keV line then only holds what the nuclide's own is off by
         kept[fitted.rows_of(ANNIHILATION)] = False
     if measured:  # it holds the shield's X-rays, and whatever else looks like a peak
         kept[fitted.linear.spans[1]] = False
@@ -121,7 +122,8 @@ def cells_of(fitted: Fitted, name: str, measured: Continuum | None = None) -> Ce
             for source, one in estimates.items()
         ]
         columns = continua.per_decay(model, np.array(hinted))
-        others = in_cells(continua.of_unexplained(model)) * (measured is None)
+        if not measured:
+            others = in_cells(continua.of_unexplained(model.without([ANNIHILATION]) if annihilates else model))
         variance = (continua.UNKNOWN_PEAK_VARIATION * others) ** 2
         for index in np.flatnonzero(hinted):
             source, column = list(estimates)[index], in_cells(columns[:, index])

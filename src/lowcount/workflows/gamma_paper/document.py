@@ -6,9 +6,9 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
-from lowcount.core.display import Table
 from lowcount.gamma.compton_net.responses import EDGES_KEV
 from lowcount.report.page import Page, Part, Plot, Section
+from lowcount.report.sections import record_table
 from lowcount.report.training import learning_figure
 from lowcount.workflows.gamma_paper import figures
 from lowcount.workflows.gamma_paper.answer import Comparison
@@ -57,9 +57,7 @@ def page(comparison: Comparison) -> Page:
         hours = paper.model.history[-1].cpu_seconds / 3600 if paper.model.history else 0.0
         curve = Plot(learning_figure(paper.model.history, "mean relative error"), f"{hours:.2f} hours of CPU in all.")
         sections.append(Section("The training of the paper's network", [curve]))
-    record = comparison.provenance
-    rows = [(name, str(value)) for name, value in {**record.settings, **record.versions, **record.inputs}.items()]
-    sections.append(Section("Settings and versions", [Table("", ("", ""), rows)]))
+    sections.append(Section("Settings and versions", [record_table(comparison.provenance)]))
     subtitle = (
         "After 'HPGe-Compton Net: A Physics-Guided CNN for Fast Gamma Spectra Analysis via Compton Region Learning'."
     )

@@ -12,7 +12,7 @@ from lowcount.core.errors import BadValueError, InputError, MismatchError, Unusa
 from lowcount.core.files import PathLike, expand
 from lowcount.core.parallel import Parcel, Progress, interpreters, one_blas_thread, ordered_map
 from lowcount.core.provenance import Provenance
-from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.method import loaded
@@ -64,15 +64,15 @@ def compare(
     networks = [loaded(None), *map(loaded, models)]
     fast = [network for network in networks if isinstance(network, FastNetwork)][-1].for_detector({})
     paper = next((network for network in networks if isinstance(network, PaperNetwork)), None)
-    stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    stored = as_calibration(calibration)
     responses, left_out = _measured(files, Methods(Detector.of(stored), fast), seed)
     demo = demo_calibration(executor)
     if full and paper is None:
         trained = train(demo, preset="paper", passes=passes, checkpoint=checkpoint, workers=workers, progress=progress)
         paper = PaperNetwork.of(trained.model)
     protocol = Protocol.of(demo, fast, paper, seed)
-    for network in filter(None, (fast, paper)):
-        network.model.check(protocol.traits, "Give a model of the demo detector")
+    for model in fast.model, *([paper.model] if paper else []):
+        model.check(protocol.traits, "Give a model of the demo detector")
 
     responses = [response.with_paper(paper) for response in responses]
     each = max(samples // max(len(responses), 1), FEWEST_SAMPLES)

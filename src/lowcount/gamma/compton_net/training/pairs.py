@@ -50,7 +50,7 @@ class LongCount:
 
 def paper_pair(counts: Sequence[LongCount], range_kev: tuple[float, float], random: np.random.Generator) -> Sample:
     """Half are 3 to 10 times shorter, as the paper's, if the network reads such peaks. The rest reach 50 counts."""
-    long = counts[random.integers(len(counts))]
+    long = counts[int(random.integers(len(counts)))]
     row = int(random.choice(long.rows))
     area = float(long.fitted.areas[row])
     share = 1 / random.uniform(*ACCELERATIONS)

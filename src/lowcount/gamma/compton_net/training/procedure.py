@@ -16,7 +16,7 @@ from lowcount.core.files import PathLike, expand, refuse_overwrite
 from lowcount.core.jsonable import plain
 from lowcount.core.parallel import Progress, one_blas_thread
 from lowcount.core.provenance import Provenance
-from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.compton_net.database import SAMPLES
 from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.long_counts import Detector, single_nuclide
@@ -132,7 +132,7 @@ def train(
     begun = None if start_from is None else loaded(start_from).model
     if begun and begun.kind != PRESETS[preset].kind:
         raise MismatchError(f"the model to start from is not of the preset {preset}", "Give its --preset")
-    stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    stored = as_calibration(calibration)
     origin = "the calibrated detector" if stored else "an uncalibrated detector" if responses else "the demo detector"
     stored = stored or (None if responses else demo_calibration(executor))
     detector = Detector.of(stored, None if background is None else _spectrum(background))

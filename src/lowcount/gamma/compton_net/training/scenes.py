@@ -22,6 +22,9 @@ from lowcount.gamma.forward import continuum_in
 from lowcount.gamma.response.templates import Templates
 from lowcount.nuclear import nuclide, nuclide_names
 
+LINE_SPREAD = 6.0
+"""How many times less than its continuum a nuclide's X-ray and annihilation lines are trusted."""
+
 _PEAK_COUNTS = (8.0, 30_000.0)
 _LINES, _SOURCES = 6, 5
 _NATURAL = ("K-40", "Tl-208", "Ac-228", "Pb-212", *RADON_PROGENY)
@@ -81,6 +84,7 @@ class Scenes:
                 )
             )
         chance = np.array([1.0 + 5 * bool(_COMMON & set(nuclide(name).groups)) for name in names])
+        chance *= [1 + 5 * (lines[CENTRES_KEV > 500].sum() > 0.3) for _, lines, *_ in rows]  # positron emitters are few
         measured = None
         if blank:
             lines = np.histogram(blank.energy_kev, EDGES_KEV, weights=blank.rate.clip(0))[0].clip(0)
@@ -97,7 +101,9 @@ class Scenes:
         """Arrays are scenes by sources by cells. The first source is the one that is asked for."""
         each, by_source = (number, 1), (number, _SOURCES)
         which, area = self._mixtures(number, random)
-        trust = log_uniform(random, *TRUSTS, each) * np.where(random.random(by_source) < 0.3, continua.UNCERTIFIED, 1)
+        # Where the response is well known there is most to gain, and so most to learn.
+        trust = log_uniform(random, *TRUSTS, each) ** np.where(random.random(each) < 0.3, 2, 1)
+        trust = trust * np.where(random.random(by_source) < 0.3, continua.UNCERTIFIED, 1)
         trust[:, 1:][random.random(by_source)[:, 1:] < 0.05] = continua.UNKNOWN_PEAK_VARIATION
         trust = trust.clip(*TRUSTS)
         detector = log_uniform(random, *CONTINUUM_FACTORS, each) * np.exp(0.2 * _smooth(random, number))
@@ -111,7 +117,7 @@ class Scenes:
         true_smooth = smooth * (1 + spread * shared[:, None] + (trust * random.normal(size=by_source))[..., None]).clip(
             0.1
         )
-        true_lines = lines * np.exp(np.minimum(6 * trust, 0.7) * random.normal(size=by_source))[..., None]
+        true_lines = lines * np.exp(np.minimum(LINE_SPREAD * trust, 0.7) * random.normal(size=by_source))[..., None]
         own_total = area[:, :1] * (1 + smooth[:, 0].sum(1, keepdims=True))
         blank = self._blanks(own_total, random)
         under = np.einsum("ns,nsc->nc", area, true_smooth) + blank.true + _strangers(own_total, trust[:, :1], random)

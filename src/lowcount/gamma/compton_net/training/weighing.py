@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from torch import nn
 
 from lowcount.core.arrays import Ints
-from lowcount.gamma.compton_net.cells import CELLS, Cells
-from lowcount.gamma.compton_net.training.scenes import Examples
+from lowcount.gamma.compton_net.cells import CELLS
+from lowcount.gamma.compton_net.training.scenes import LINE_SPREAD, Examples
 from lowcount.learn import Task, predict
 
 _WIDTH, _DILATIONS = 32, (1, 3, 9)
-_FEATURES, _FAULTS = 20, 6
+_FEATURES, _FAULTS = 20, 7
 _LEAST_COUNTS = 0.03
 _FURTHEST_SIGMAS = 6.0
 _FREEDOM = 20
@@ -52,11 +52,8 @@ class WeighingNetwork(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        cells = Cells(*inputs.unbind(1))  # type: ignore[arg-type]
-        covered, excess, own, own_lines, others, others_sigma, blank, blank_sigma, unshielded, peaks, *_ = (
-            inputs.unbind(1)
-        )
-        precision, trust = (torch.as_tensor(part).amax(1, keepdim=True) for part in (cells.precision, cells.trust))
+        covered, excess, own, own_lines, others, others_sigma, blank, blank_sigma, *rest = inputs.unbind(1)
+        unshielded, peaks, precision, trust = rest[0], rest[1], *(part.amax(1, keepdim=True) for part in rest[2:])
         expected = own + others + blank + peaks + _LEAST_COUNTS
         noise = expected.sqrt()
         signal, residual = precision * own / noise, excess / noise
@@ -84,10 +81,10 @@ class WeighingNetwork(nn.Module):
 
         # The ways in which the cells may be off together, each as the counts of one standard deviation.
         usual = [trust * own, 0.5 * trust * own, others_sigma, 0.07 * blank + 0.1 * unshielded, 0.02 * noise * covered]
-        faults = torch.stack([*usual, 0.02 * expected * covered], 1) / noise[:, None] * judged[:, 1:].exp()
-        weights = _weights(
-            torch.sigmoid(2 + 2 * judged[:, 0]) / (1 + (left / (5 * noise)) ** 4), faults.clamp(max=100), signal
-        )
+        usual += [0.02 * expected * covered, LINE_SPREAD * trust * own_lines]
+        faults = (torch.stack(usual, 1) / noise[:, None] * judged[:, 1:].exp()).clamp(max=100)
+        kept = torch.sigmoid(2 + 2 * judged[:, 0]) / (1 + (left / (5 * noise)) ** 4)
+        weights = _weights(kept, faults, signal)
         information = 1 + (weights * signal).sum(1).clamp(min=0)
         correction = ((weights * residual).sum(1) / information).clamp(-_FURTHEST_SIGMAS, _FURTHEST_SIGMAS)
         return torch.stack([correction, (1 + weights.square().sum(1)).sqrt() / information, information.rsqrt()], 1)
