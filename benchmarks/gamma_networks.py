@@ -19,9 +19,9 @@ from lowcount import gamma
 from lowcount.core.errors import InputError
 from lowcount.core.parallel import generator, one_blas_thread
 from lowcount.gamma.compton_net.database import LINES_KEV
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.method import loaded
 from lowcount.gamma.compton_net.paper import line_row
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.presence import exceeds
 from lowcount.gamma.setups import changed_sample
 from lowcount.gamma.thinning import halves, thinned

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lowcount.core.errors import MismatchError
-from lowcount.gamma.blanks import fitted_blank
 from lowcount.gamma.calibration import Calibration
-from lowcount.gamma.fitting.analysis import analyse
-from lowcount.gamma.fitting.blank import RADON_VARIATION
-from lowcount.gamma.fitting.survey import LOWEST_KEV, survey
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.reporting import Report, Request
 from lowcount.gamma.response.templates import Templates
@@ -47,16 +44,9 @@ class Assayer:
         calibration, blank = self.calibration, own_blank or self.blank
         if self.waste:
             self.waste.check(request, calibration, fill.sample)
-        spectrum.require_live_s()
-        spectrum.require_counts()
-        if blank is not None and np.array_equal(blank.counts, spectrum.counts):
+        if blank is not None and blank.counts.any() and np.array_equal(blank.counts, spectrum.counts):
             raise MismatchError("it is its own blank", "Give another blank, or --no-background", spectrum.source)
-        shape, lowest_kev = (calibration.shape, calibration.lowest_kev) if calibration else (None, LOWEST_KEV)
         wanted = self.waste.to_fit(request.nuclides) if self.waste else request.nuclides or ()
-        found = survey(spectrum, fill.templates, shape, wanted, lowest_kev=lowest_kev)
-        radon = calibration.radon_variation if calibration else RADON_VARIATION
-        near = shape or (None if blank is None or blank.energy_coefficients else found.fitted.posterior)
-        subtracted = fitted_blank(blank, near, lowest_kev, radon) if blank else None
-        analysis = analyse(found, wanted, subtracted)
+        analysis = replace(Detector.of(calibration), templates=fill.templates, blank=blank).analysed(spectrum, wanted)
         whole = with_continua(analysis.fitted) if self.method == "spectrum" else None
         return Report(analysis, whole, request, calibration, fill.sample, blank.source if blank else None, fill.network)

@@ -9,8 +9,8 @@ import pytest
 
 from lowcount import gamma
 from lowcount.core.errors import MismatchError, UnreadableFileError
-from lowcount.gamma.compton_net.detectors import WIDTH
 from lowcount.gamma.compton_net.method import SHIPPED
+from lowcount.gamma.compton_net.traits import WIDTH
 from lowcount.learn import Model, Range
 from lowcount.tritium.classifiers.trained import shipped_path
 
@@ -67,5 +67,6 @@ def test_a_model_of_another_detector_or_kind_is_refused(lab, tmp_path):
 
 
 def test_it_runs_without_pytorch(lab):
-    code = "import sys, lowcount.gamma as g; g.assay(*sys.argv[1:], method='compton-net'); sys.exit('torch' in sys.modules)"
+    code = "import sys, lowcount.gamma as g\ng.assay(*sys.argv[1:], method='compton-net')\n"
+    code += "sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code, lab.folder / "standard.spe", lab.folder / "lab.cal"], check=True)

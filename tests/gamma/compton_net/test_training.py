@@ -5,9 +5,9 @@ import pytest
 
 from lowcount import gamma
 from lowcount.core.errors import InputError, MismatchError
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.method import SHIPPED, loaded, network_for
 from lowcount.gamma.compton_net.paper import PaperNetwork
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.transfer import templates_for
 from lowcount.stats import Estimate
 

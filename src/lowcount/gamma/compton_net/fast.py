@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from lowcount.core.storage import Record
 from lowcount.gamma.compton_net.cells import Continuum, cells_of
-from lowcount.gamma.compton_net.detectors import EFFICIENCIES
+from lowcount.gamma.compton_net.traits import EFFICIENCIES
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.whole import established
 from lowcount.learn.model_file import Model

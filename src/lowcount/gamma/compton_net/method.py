@@ -14,9 +14,9 @@ from lowcount.core.errors import MismatchError, UnreadableFileError
 from lowcount.core.files import PathLike
 from lowcount.core.setup import describe
 from lowcount.gamma.calibration import Calibration
-from lowcount.gamma.compton_net.detectors import traits
 from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.paper import PaperNetwork
+from lowcount.gamma.compton_net.traits import traits
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.response.templates import Templates
 from lowcount.learn.model_file import Model

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from lowcount.core.parallel import generator
 from lowcount.gamma.compton_net.cells import Continuum
 from lowcount.gamma.compton_net.database import COUNT_GROUPS, LINES_KEV, log_uniform
-from lowcount.gamma.compton_net.long_counts import Detector, single_nuclide
+from lowcount.gamma.compton_net.long_counts import single_nuclide
 from lowcount.gamma.compton_net.paper import PaperNetwork, line_row
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.gamma.thinning import halves, thinned
 from lowcount.workflows.gamma_paper.methods import Methods

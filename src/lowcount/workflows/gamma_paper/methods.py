@@ -8,8 +8,8 @@ import numpy as np
 
 from lowcount.core.arrays import Floats
 from lowcount.gamma.compton_net.fast import FastNetwork
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.paper import PaperNetwork
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.shape import Shape
 from lowcount.gamma.fitting.whole import with_continua
 from lowcount.gamma.forward import in_channels

@@ -14,11 +14,11 @@ from lowcount.core.parallel import Parcel, Progress, interpreters, one_blas_thre
 from lowcount.core.provenance import Provenance
 from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.compton_net.fast import FastNetwork
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.method import loaded
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.compton_net.training.procedure import train
 from lowcount.gamma.demo_detector import demo_calibration
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.formats import is_spectrum_file, read
 from lowcount.learn.model_file import Model
 from lowcount.workflows.gamma_paper.answer import Comparison

@@ -11,11 +11,11 @@ from lowcount.core.parallel import generator
 from lowcount.gamma.calibration import Calibration
 from lowcount.gamma.compton_net.cells import TRUSTS
 from lowcount.gamma.compton_net.database import CONTAMINANTS, LINES_KEV, Database
-from lowcount.gamma.compton_net.detectors import traits
 from lowcount.gamma.compton_net.fast import FastNetwork
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.compton_net.responses import EDGES_KEV, simulated_responses
+from lowcount.gamma.compton_net.traits import traits
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.response.templates import Templates
 from lowcount.gamma.spectrum import Spectrum
 from lowcount.nuclear.schemes import ELECTRON_MASS_KEV

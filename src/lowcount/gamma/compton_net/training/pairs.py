@@ -10,10 +10,11 @@ import numpy as np
 from lowcount.core.errors import UnusableDataError
 from lowcount.gamma.compton_net.cells import Continuum, cells_of
 from lowcount.gamma.compton_net.database import PEAK_COUNTS, Sample, log_uniform
-from lowcount.gamma.compton_net.long_counts import RESPONSE_COUNTS, Detector, main_area
+from lowcount.gamma.compton_net.long_counts import RESPONSE_COUNTS, main_area
 from lowcount.gamma.compton_net.paper import on_channels
 from lowcount.gamma.compton_net.responses import EDGES_KEV
 from lowcount.gamma.compton_net.training.scenes import Examples
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.whole import established
 from lowcount.gamma.response.templates import Kind

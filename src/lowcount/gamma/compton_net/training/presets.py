@@ -24,13 +24,13 @@ from lowcount.gamma.compton_net.database import (
     Sample,
     clean_from_kev,
 )
-from lowcount.gamma.compton_net.detectors import CONTINUUM, WIDTH, traits
-from lowcount.gamma.compton_net.long_counts import Detector
 from lowcount.gamma.compton_net.responses import EDGES_KEV, measured_response, simulated_responses
 from lowcount.gamma.compton_net.training.convolving import ConvolvingNetwork, arrays, paper_task
 from lowcount.gamma.compton_net.training.pairs import LongCount, fast_pairs, paper_pair
 from lowcount.gamma.compton_net.training.scenes import Examples, Scenes
 from lowcount.gamma.compton_net.training.weighing import WeighingNetwork, weighing_task
+from lowcount.gamma.compton_net.traits import CONTINUUM, WIDTH, traits
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.fitting.shape import Shape
 from lowcount.learn import Model, Range, Schedule

@@ -19,10 +19,11 @@ from lowcount.core.provenance import Provenance
 from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.compton_net.database import SAMPLES
 from lowcount.gamma.compton_net.fast import FastNetwork
-from lowcount.gamma.compton_net.long_counts import Detector, single_nuclide
+from lowcount.gamma.compton_net.long_counts import single_nuclide
 from lowcount.gamma.compton_net.method import loaded
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.demo_detector import demo_calibration, demo_shape
+from lowcount.gamma.detectors import Detector
 from lowcount.gamma.fitting.fitted import Fitted
 from lowcount.gamma.formats import is_spectrum_file, read
 from lowcount.gamma.spectrum import Spectrum
