@@ -120,6 +120,15 @@ def test_a_damaged_amplifier_is_not_dropped_in_silence(write_fits, pixels, damag
         read_frame(path)
 
 
+@pytest.mark.parametrize("key", [b"TFIELDS =", b"ZNAXIS  ="])
+def test_an_impossible_number_of_fields_or_axes_is_refused(write_fits, pixels, key):
+    path = write_fits("a.fz", pixels.astype("i2"), kind=fits.CompImageHDU)
+    before, _, after = path.read_bytes().partition(key)
+    path.write_bytes(before + key + b"9999999999".rjust(21) + after[21:])
+    with pytest.raises(UnreadableFileError, match="damaged"):
+        read_frame(path)
+
+
 @pytest.mark.parametrize("save", [gzip.compress, lambda data: data + bytes(2880), lambda data: data + b"\r\n"])
 def test_gzip_and_padding_change_nothing(write_fits, pixels, save):
     path = write_fits("a.fits", pixels)

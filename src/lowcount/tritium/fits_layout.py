@@ -20,9 +20,10 @@ MAX_HEADER_BYTES = 10_000_000  # of all the headers together
 MAX_UNZIPPED_BYTES = 500_000_000
 
 _BLOCK, _CARD = 2880, 80
+_MAX_INDEX = 999
 _FILLER, _MAX_PADDING = b"\0 \r\n\x1a", 1_000_000
 _END = re.compile(rb"(?:.{80})*?END {5}", re.DOTALL)
-_SIZE = re.compile(rb"(Z?BITPIX|Z?NAXIS\d{0,3}|PCOUNT|GCOUNT) *= *([-+]?\d+)")
+_SIZE = re.compile(rb"(Z?BITPIX|Z?NAXIS\d{0,3}|PCOUNT|GCOUNT|TFIELDS) *= *([-+]?\d+)")
 
 
 def not_fits(path: PathLike) -> UnreadableFileError:
@@ -82,7 +83,9 @@ def _check_unzipped(size: int, path: PathLike) -> None:
 def _data_bytes(header: bytes, path: PathLike) -> int:
     pairs = [(card[1].decode(), int(card[2])) for card in _SIZE.finditer(header) if card.start() % _CARD == 0]
     sizes = dict(pairs)
-    sides = [sizes.get(f"NAXIS{axis + 1}", -1) for axis in range(min(sizes.get("NAXIS", 0), 999))]
+    if max(sizes.get(key, 0) for key in ("NAXIS", "ZNAXIS", "TFIELDS")) > _MAX_INDEX:  # Astropy would count up to it
+        raise not_fits(path)
+    sides = [sizes.get(f"NAXIS{axis + 1}", -1) for axis in range(sizes.get("NAXIS", 0))]
     counts = [sizes.get("NAXIS", -1), *sides, *(value for key, value in pairs if "BITPIX" not in key)]
     if sizes.get("BITPIX") not in (8, 16, 32, 64, -32, -64) or min(counts) < 0 or len(set(pairs)) > len(sizes):
         raise not_fits(path)
