@@ -19,6 +19,8 @@ _PLACED_TO = (4e-4, 0.35)
 """How closely peaks fix a gain (relative) and an offset (keV), which sets the cost of searching more widely."""
 _CHANCE_SCORE = 2.0
 """Any scale lets some sources score a little by chance."""
+_MOST_FOR_X_RAYS = 8.0
+"""Under an offset, one element's K lines pass for its neighbour's, so they speak for a scale as one line does."""
 _DECISIVE = 100.0
 _TRIALS = 14
 _BENDS = 5
@@ -210,6 +212,7 @@ def _refined(
     # Only clear peaks speak for a scale, and the brightest most: it is the least likely to be no nuclide's.
     clear, brightest = evidence.clear, evidence.brightest(1)
     proposals = [proposal for proposal in proposals if clear[proposal.peaks].any()]
-    score = sum(max(proposal.score - _CHANCE_SCORE, 0) for proposal in proposals)
+    worth = [min(one.score, _MOST_FOR_X_RAYS) if one.name.endswith("X-rays") else one.score for one in proposals]
+    score = sum(max(each - _CHANCE_SCORE, 0) for each in worth)
     explains_brightest = any(np.isin(brightest, proposal.peaks).any() and proposal.score > 5 for proposal in proposals)
     return Alignment(moved, score + _CHANCE_SCORE * explains_brightest, proposals)
