@@ -82,8 +82,13 @@ def expand(paths: Iterable[PathLike], is_data: Callable[[Path], bool]) -> list[P
 
 def refuse_overwrite(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
     """Stop before an output replaces one of the files it is made from."""
-    if output is not None and Path(output).resolve() in {Path(path).resolve() for path in inputs if path}:
+    if output is not None and any(_are_one(Path(output), Path(path)) for path in inputs if path):
         raise UnwritableFileError("the output would replace an input file", "Choose another name", output)
+
+
+def _are_one(path: Path, other: Path) -> bool:
+    """Only the files themselves show whether names in different letter cases are one."""
+    return path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
 
 
 @contextmanager
