@@ -25,7 +25,7 @@ from lowcount.tritium.tuning import Tuning, tune
 
 UNIT = "mBq/ul"
 MODEL_UNCERTAINTY = 0.05
-"""What the sensor model misses of real clusters' shapes; see docs/validation/tritium.md."""
+"""What the sensor model misses of real clusters' shapes; see docs/validation.md."""
 LINEAR_CLEAR_SHARE = 0.5
 """The correction for pile-up is tested until tritium's clusters leave this share of the sensor clear."""
 STATED_GAIN_UNCERTAINTY = 0.03

@@ -26,7 +26,7 @@ SHIPPED = Path(__file__).parent / "models"
 SHIPPED_SETS = (("beam", 3.5), ("isotropic", 3.5), ("isotropic", 7.0), ("isotropic", 12.0))
 """The field and the noise in electrons. A VAE sees no background, so its isotropic model serves the beam too."""
 
-_ALLOWED = {  # as multiples of the trained value; docs/validation/tritium-classifiers.md gives the loss at the ends
+_ALLOWED = {  # as multiples of the trained value; docs/validation.md gives the loss at the ends
     "noise": (0.5, 1.2, "e-"),
     "surface width in x": (0.85, 1.1, "pixels"),
     "surface width in y": (0.85, 1.1, "pixels"),
