@@ -8,7 +8,7 @@ from datetime import datetime
 
 from lowcount.core.errors import BadValueError
 
-_KG = {"kg": 1.0, "g": 1e-3, "mg": 1e-6, "t": 1e3}
+KG_PER_UNIT = {"kg": 1.0, "g": 1e-3, "mg": 1e-6, "t": 1e3}
 _CM3 = {"l": 1e3, "ml": 1.0, "cm3": 1.0, "m3": 1e6, "ft3": 28316.846592, "gal": 3785.411784}
 _SECONDS = {"": 1.0, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
@@ -32,7 +32,7 @@ def parse_mass_kg(text: str) -> float:
     >>> parse_mass_kg("500 g"), parse_mass_kg("0,5kg")
     (0.5, 0.5)
     """
-    return _quantity(text, _KG, "mass", "0.5kg")
+    return _quantity(text, KG_PER_UNIT, "mass", "0.5kg")
 
 
 def parse_volume_cm3(text: str) -> float:
