@@ -15,9 +15,9 @@ from lowcount.core.errors import TooLargeError, UnreadableFileError, UnwritableF
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SYSTEM = codecs.lookup(locale.getencoding()).name
 _CODE_PAGE = _SYSTEM if _SYSTEM.startswith(("cp", "gbk")) else "cp1252"
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", _CODE_PAGE, "latin_1"]
 
 
 def read_bytes(path: PathLike, max_bytes: int) -> bytes:
@@ -49,21 +49,14 @@ def reading(path: PathLike) -> Iterator[None]:
 def decode(content: bytes) -> str | None:
     """The text in `content`, or None if it is not text.
 
-    charset-normalizer alone takes short UTF-8 or Western text for other scripts. So what is valid UTF-8 is that, and
-    lone accents are in this computer's code page, or else in the Western one.
+    A few accents cannot show their code page, so the choice is left among Unicode, this computer's and the Western one.
 
-    >>> [decode(text.encode(coding)) for text, coding in [("März;5 µg", "cp1252"), ("Проба почвы;5", "cp1251")]]
-    ['März;5 µg', 'Проба почвы;5']
+    >>> [decode("März;5 µg".encode(coding)) for coding in ("cp1252", "utf-8")]
+    ['März;5 µg', 'März;5 µg']
     """
-    text = content.decode("utf-8-sig", "replace")
-    if "\ufffd" not in text and "\0" not in text:
-        return text
-
     from charset_normalizer import from_bytes
 
-    has_other_script = "\ufffd" * 3 in content.decode("ascii", "replace")
-    steps, encodings = (5, None) if has_other_script else (1, [*_UNICODE, _CODE_PAGE, "latin_1"])
-    best = from_bytes(content, steps, cp_isolation=encodings, preemptive_behaviour=has_other_script).best()
+    best = from_bytes(content, steps=1, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     return None if best is None else str(best)
 
 

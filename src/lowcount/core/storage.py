@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, Val
 
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import UnreadableFileError
-from lowcount.core.files import PathLike, decode, read_bytes, write_text
+from lowcount.core.files import PathLike, read_bytes, write_text
 from lowcount.core.setup import describe
 
 MAX_STORED_BYTES = 100_000_000
@@ -60,10 +60,10 @@ class Stored(Record):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a file of this or any earlier version."""
-        text = decode(read_bytes(path, MAX_STORED_BYTES)) or ""
+        stored = read_bytes(path, MAX_STORED_BYTES)
         mend = f"Give a {cls.FORMAT} file, or make it again"
         try:
-            content = json.loads(text if '"format"' in text else "")  # other JSON may be huge, and is not parsed
+            content = json.loads(stored if b'"format"' in stored else "")  # other JSON may be huge, and is not parsed
             kind, version = content.pop("format"), int(content.pop("version"))
             is_whole = "checksum" not in content or content.pop("checksum") == _checksum(content)
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
