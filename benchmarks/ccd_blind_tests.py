@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from lowcount import tritium
+from lowcount.core import defaults
 from lowcount.core.parallel import generator
 from lowcount.stats import Confidence
 from lowcount.transport.deposits import Deposits
@@ -27,9 +28,9 @@ from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.classifiers.likelihood import Likelihood
 from lowcount.tritium.clustering import Clusters
 from lowcount.tritium.method import Method, Observation
+from lowcount.tritium.scenes import Scene, draw_frame
 from lowcount.tritium.selection import Selection
 from lowcount.tritium.shapes import Shapes, fit_shapes
-from lowcount.tritium.simulation import Scene, draw_frame
 from lowcount.tritium.tuning import Tuning, tune_to
 from lowcount.tritium.widths import Widths
 
@@ -118,12 +119,12 @@ def method_for(scatter, uncertainty_step):
 
 def trial(case, deposition, rng):
     clusters, shapes, spans = pool(case.field, case.geant4, case.widths)
-    sample_cm2_h, blank_cm2_h = origins.PAPER_AREA_CM2 * np.array([case.hours, case.blank_hours])
+    sample_cm2_h, blank_cm2_h = defaults.AREA_CM2 * np.array([case.hours, case.blank_hours])
 
     def draw(span, events):
         return rng.integers(*span[:2], size=rng.poisson(events * span[2]))
 
-    background = origins.BACKGROUND_PER_CM2_H
+    background = defaults.BACKGROUND_PER_CM2_H
     signal = draw(spans[0], case.activity * deposition * sample_cm2_h)
     sample = np.concatenate([signal, draw(spans[1], case.background * background * sample_cm2_h)])
     blank = draw(spans[1], background * blank_cm2_h)

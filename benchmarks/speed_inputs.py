@@ -15,7 +15,7 @@ from lowcount import gamma, nuclear, tritium
 from lowcount.core.parallel import generator
 from lowcount.gamma.demo_detector import demo_calibration
 from lowcount.gamma.thinning import thinned
-from lowcount.tritium.simulation import Scene, draw_frame
+from lowcount.tritium.scenes import Scene, draw_frame
 
 TOP_KEV, START = 2800.0, "2026-03-02T08:00"
 ROOM_BQ = {"K-40": 3.0, "Pb-214": 0.4, "Bi-214": 0.4, "Ac-228": 0.2, "Pb-212": 0.2, "Tl-208": 0.07}

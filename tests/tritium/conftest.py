@@ -6,7 +6,7 @@ from scipy import special
 from lowcount import tritium
 from lowcount.core.parallel import generator
 from lowcount.tritium import origins
-from lowcount.tritium.simulation import Scene, draw_frame
+from lowcount.tritium.scenes import Scene, draw_frame
 
 
 @pytest.fixture

@@ -122,9 +122,9 @@ def design(
 
 
 def _hours(duration: str | None) -> float | None:
-    from lowcount.core.units import parse_duration_s
 
-    return None if duration is None else parse_duration_s(duration) / 3600
+    seconds = options.seconds(duration)
+    return seconds and seconds / 3600
 
 
 def _range(text: str) -> tuple[float, float]:

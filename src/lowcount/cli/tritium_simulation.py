@@ -80,7 +80,6 @@ def simulate(
 ) -> None:
     """Write simulated FITS frames of a sample, a blank or a calibration source, with their truth."""
     from lowcount import tritium
-    from lowcount.core.units import parse_duration_s
 
     with working("Frames", workers, scheduler) as (executor, advance):
         answer = tritium.simulate(
@@ -89,7 +88,7 @@ def simulate(
             source=source,
             events_per_frame=events_per_frame,
             frames=frames,
-            exposure_s=None if exposure is None else parse_duration_s(exposure),
+            exposure_s=options.seconds(exposure),
             field=field,
             background_per_cm2_h=background,
             noise_e=noise_e,

@@ -15,7 +15,7 @@ from lowcount.core.parallel import Progress
 from lowcount.core.provenance import Provenance
 from lowcount.gamma.assayer import Assayer
 from lowcount.gamma.batch import Batch
-from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.fills import Fills
 from lowcount.gamma.inputs import Overrides, SpectrumLike, as_list, given_blank
 from lowcount.gamma.members import members_of
@@ -80,7 +80,7 @@ def assay(
         live_s, real_s, start, record, energy_coefficients, background_live_s: What the files lack or have wrong.
         executor: From `lowcount.cluster` or `lowcount.threads`. By default, all local cores are used.
     """
-    stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    stored = as_calibration(calibration)
     method = chosen_method(method, stored, model is not None)
     rules = as_rules(waste)
     rows = None if sheet is None else SampleSheet.load(sheet)

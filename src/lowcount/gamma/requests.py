@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from lowcount.core.errors import BadValueError, MismatchError, MissingValueError, nearest
+from lowcount.core.choices import known_name
+from lowcount.core.errors import BadValueError, MismatchError, MissingValueError
 from lowcount.core.files import PathLike
 from lowcount.core.units import parse_mass_kg, parse_time
 from lowcount.gamma.calibration import Calibration
@@ -23,9 +24,7 @@ METHODS = ("spectrum", "peak", NETWORK)
 def chosen_method(method: str | None, calibration: Calibration | None, has_model: bool) -> str:
     """The method that was named, or else the one that a model implies, or else the best that the calibration allows."""
     simulated = calibration is not None and calibration.detector is not None
-    method = (method or (NETWORK if has_model else "spectrum" if simulated else "peak")).lower()
-    if method not in METHODS:
-        raise BadValueError(f"there is no method '{method}'", nearest(method, METHODS))
+    method = known_name(method or (NETWORK if has_model else "spectrum" if simulated else "peak"), METHODS, "method")
     if has_model and method != NETWORK:
         raise BadValueError(f"the {method} method uses no model", f"Leave out --model, or use --method {NETWORK}")
     if method != "peak" and not simulated:

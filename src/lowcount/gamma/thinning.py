@@ -16,7 +16,9 @@ def thinned(spectrum: Spectrum, share: float, random: np.random.Generator) -> Sp
         cause = "its counts are not whole numbers, so they cannot be thinned"
         raise BadValueError(cause, "Use the spectrum as it was measured", spectrum.source)
     live_s, counts = spectrum.require_live_s(), random.binomial(spectrum.counts.astype(np.int64), share)
-    return replace(spectrum, counts=1.0 * counts, live_s=live_s * share, real_s=(spectrum.real_s or live_s) * share)
+    return replace(
+        spectrum, counts=counts.astype(np.float64), live_s=live_s * share, real_s=(spectrum.real_s or live_s) * share
+    )
 
 
 def halves(spectrum: Spectrum, random: np.random.Generator) -> tuple[Spectrum, Spectrum]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
-from lowcount.core.errors import BadValueError, nearest
+from lowcount.core.choices import known_name
+from lowcount.core.errors import BadValueError
 from lowcount.transport.batches import run_batches
 from lowcount.transport.geant4.engine import Geant4
 from lowcount.transport.silicon import SlabEngine, slab_jobs
@@ -24,10 +25,7 @@ def as_engine(engine: str | SlabEngine | None) -> SlabEngine | None:
     """
     if not isinstance(engine, str):
         return engine
-    name = engine.strip().lower().replace("-", "")
-    if name not in (BUILT_IN, GEANT4):
-        raise BadValueError(f"there is no engine '{engine}'", nearest(name, (BUILT_IN, GEANT4)))
-    return Geant4() if name == GEANT4 else None
+    return Geant4() if known_name(engine, (BUILT_IN, GEANT4), "engine") == GEANT4 else None
 
 
 def engine_name(engine: SlabEngine | None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lowcount.core import defaults
-from lowcount.tritium.setup import require_positive
+from lowcount.core.choices import require_positive
 
 AIR_UNIT = "pCi/m3"
 HYDROGEN_UG_M3 = defaults.HYDROGEN_UG_M3

@@ -14,12 +14,12 @@ from lowcount.stats import Confidence, Result
 from lowcount.tritium import classifiers
 from lowcount.tritium.activity import TritiumAssay
 from lowcount.tritium.air import AIR_UNIT, air_factor
-from lowcount.tritium.calibration import Calibration, as_calibration
+from lowcount.tritium.calibration import Calibration, calibrated_setup
 from lowcount.tritium.classifiers.interface import Builder
 from lowcount.tritium.counting import count_candidates
 from lowcount.tritium.frames import Frame, Frames, list_frames
 from lowcount.tritium.method import Method
-from lowcount.tritium.setup import Setup, as_setup
+from lowcount.tritium.setup import Setup
 from lowcount.tritium.survey import Amplifier, Survey, provenance, survey_frames
 from lowcount.tritium.views import view_of
 
@@ -82,8 +82,8 @@ class Assayer:
         confidence: Confidence | None = None,
         executor: Executor | None = None,
     ) -> Assayer:
-        known, builder = as_calibration(calibration), classifiers.builder(classifier, model)
-        settings, to_air = as_setup(setup, known.sensor if known else None), air_factor(air, hydrogen_ug_m3)
+        settings, known = calibrated_setup(setup, calibration)
+        builder, to_air = classifiers.builder(classifier, model), air_factor(air, hydrogen_ug_m3)
         return cls(settings, known, builder, to_air, confidence or Confidence(), [setup, calibration, model], executor)
 
     def survey(self, frames: Sequence[Path | Frame], progress: Progress | None = None) -> Survey:

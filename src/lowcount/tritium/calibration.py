@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.files import PathLike
 from lowcount.core.storage import Record, Stored, StoredArray
 from lowcount.tritium.response import WidthLaw
-from lowcount.tritium.setup import Sensor
+from lowcount.tritium.setup import Sensor, Setup, as_setup
 
 HISTOGRAM_BINS = (32, 100)
 
@@ -107,6 +108,9 @@ class Calibration(Displayed, Stored):
         return [Table(f"Calibration with {self.source}", header, rows, notes)]
 
 
-def as_calibration(calibration: Calibration | PathLike | None) -> Calibration | None:
-    """The calibration itself, or the one in a file."""
-    return calibration if calibration is None or isinstance(calibration, Calibration) else Calibration.load(calibration)
+def calibrated_setup(
+    setup: Setup | PathLike | None, calibration: Calibration | PathLike | None
+) -> tuple[Setup, Calibration | None]:
+    """Both, from their files where need be. The calibration's sensor fills the keys that the set-up leaves out."""
+    known = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    return as_setup(setup, known.sensor if known else None), known

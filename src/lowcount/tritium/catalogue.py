@@ -18,12 +18,12 @@ from lowcount.core.parallel import Progress, ordered_map
 from lowcount.core.provenance import Provenance
 from lowcount.core.spreadsheet import write_csv
 from lowcount.tritium import classifiers
-from lowcount.tritium.calibration import Calibration, as_calibration
+from lowcount.tritium.calibration import Calibration, calibrated_setup
 from lowcount.tritium.faults import grouped
 from lowcount.tritium.frames import Frames, Pixels, list_frames
 from lowcount.tritium.reduction import PLAUSIBLE_NOISE_E, Reading
 from lowcount.tritium.selection import Selection
-from lowcount.tritium.setup import Setup, as_setup
+from lowcount.tritium.setup import Setup
 from lowcount.tritium.shapes import fit_shapes
 from lowcount.tritium.silicon import KEV_PER_ELECTRON
 from lowcount.tritium.survey import Amplifier, amplifier_table, provenance, survey_frames
@@ -93,8 +93,8 @@ def clusters(
 
     Without a gain there are no energies or scores, and charges are in ADU only.
     """
-    known, build = as_calibration(calibration), classifiers.builder(classifier, model)
-    settings = as_setup(setup, known.sensor if known else None)
+    settings, known = calibrated_setup(setup, calibration)
+    build = classifiers.builder(classifier, model)
     survey = survey_frames(list_frames(frames), settings.readout, known, executor, progress)
 
     scorable = [r for r in survey.readings if len(r.clusters) and not r.binned and _is_plausible(r.noise_e)]

@@ -11,6 +11,7 @@ import numpy as np
 
 from lowcount.core import defaults
 from lowcount.core.arrays import Floats
+from lowcount.core.choices import known_name
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.errors import BadValueError
 from lowcount.core.files import PathLike
@@ -66,7 +67,7 @@ def efficiency(
     dead_layer_nm: float | None = None,
     partial_layer_nm: float | None = None,
     source: str = defaults.SOURCE,
-    area_cm2: float = origins.PAPER_AREA_CM2,
+    area_cm2: float = defaults.AREA_CM2,
     events: int = defaults.TRITIUM_EVENTS,
     setup: Setup | PathLike | None = None,
     seed: int = 0,
@@ -76,7 +77,7 @@ def efficiency(
 ) -> Deposition:
     """Simulate `events` betas in the ice, on the surface or from far away in vacuum. Layers default to the set-up's."""
     settings, engine = as_setup(setup), as_engine(engine)
-    source = origins.known_name(source, {n: s for n, s in origins.SOURCES.items() if isinstance(s, Tritium)}, "source")
+    source = known_name(source, {n: s for n, s in origins.SOURCES.items() if isinstance(s, Tritium)}, "source")
     if not 0 < area_cm2 < math.inf:
         raise BadValueError(f"the area is {area_cm2:g} cm2", "Give a positive area")
     stated = origins.slab(source, settings.sensor, settings.sample.ice_um)

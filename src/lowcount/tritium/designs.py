@@ -14,6 +14,7 @@ import numpy as np
 
 from lowcount.core import defaults
 from lowcount.core.arrays import Floats
+from lowcount.core.choices import known_name, require_positive
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, UnusableDataError
 from lowcount.core.files import PathLike
@@ -24,7 +25,7 @@ from lowcount.tritium.classifiers import likelihood
 from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.response import Response
 from lowcount.tritium.sensitivity import PAPER, Experiment, Scores, Sensitivity, best_cut
-from lowcount.tritium.setup import Sensor, Setup, as_setup, require_positive
+from lowcount.tritium.setup import Sensor, Setup, as_setup
 
 Range: TypeAlias = float | tuple[float, float]
 """The least and the most, or one fixed value."""
@@ -107,7 +108,8 @@ class Design(Displayed):
             ("Limit: shape fit, known background", *(rounded(a.figures.mda_known_background) for a in both)),
         ]
         notes = [
-            f"Simulated. Currie's limits in mBq/ul for {self.best.rates.hours:g} h on 15.84 cm2, {self.field} field.",
+            f"Simulated. Currie's limits in mBq/ul for {self.best.rates.hours:g} h on {defaults.AREA_CM2} cm2, "
+            f"{self.field} field.",
             "The rates are the paper's for its own sensor, and are scaled to any other by transport.",
             "For the limit that an assay would report, give the sensor to `lowcount tritium plan`.",
         ]
@@ -141,7 +143,7 @@ def design(
     then measured on fresh `events` of each class. `doping` is the silicon's, over that of the set-up's sensor.
     """
     require_positive({"time": hours, "number of events": events, "doping": doping})
-    settings, field = as_setup(setup), origins.known_name(field, origins.FIELDS, "field")
+    settings, field = as_setup(setup), known_name(field, origins.FIELDS, "field")
     ranges = dict(zip(_STEPS, (thickness_um, bias_v, pixel_um, noise_e, dead_layer_nm, veto_efficiency), strict=True))
     volts_per_um2 = doping * settings.sensor.depletion_v / settings.sensor.thickness_um**2
     space = _Space({name: _ends(name, given) for name, given in ranges.items()}, volts_per_um2)

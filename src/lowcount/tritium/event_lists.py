@@ -88,8 +88,7 @@ def simulated(
 ) -> EventList:
     """A list by this engine, of four times the events that will be `drawn`, but from 500 to 20,000."""
     wanted = min(max(_LISTED_PER_DRAWN * drawn, _LEAST_ENGINE_EVENTS), origins.REFERENCE_EVENTS)
-    reference, layers = origins.reference_events(origin, setup), origins.thinned_slab(origin, setup)
-    primaries = math.ceil(wanted * reference.n_primaries / reference.n_events)
-    source, seed = (origins.SOURCES | origins.FIELDS)[origin], int(rng.integers(2**62))
+    primaries, layers = origins.primaries_for(origin, setup, wanted), origins.thinned_slab(origin, setup)
+    source, seed = origins.ALL[origin], int(rng.integers(2**62))
     batches = deposit_batches(layers, source, primaries, MAX_CANDIDATE_KEV, seed, executor, progress, engine)
     return EventList(Deposits.concatenate(batches), layers, f"the engine '{engine_name(engine)}'")

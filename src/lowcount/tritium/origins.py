@@ -8,8 +8,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from lowcount.core import defaults
-from lowcount.core.errors import BadValueError, nearest
 from lowcount.transport.deposits import Deposits
 from lowcount.transport.silicon import deposit_batches
 from lowcount.transport.slabs import FE55, ROOM_BACKGROUND, Photons, PhotonSpectrum, Slab, Source, Tritium
@@ -26,8 +24,8 @@ FIELDS: dict[str, Source] = {
     "isotropic": Photons(ROOM_BACKGROUND, "isotropic"),
     "beam": Photons(PhotonSpectrum.lines(1000), "beam"),
 }
-PAPER_AREA_CM2 = defaults.AREA_CM2
-BACKGROUND_PER_CM2_H = defaults.BACKGROUND_PER_CM2_H
+ALL = SOURCES | FIELDS
+
 MUONS_PER_CM2_H = 60.0
 DEPOSITION_UNCERTAINTY = 0.05
 """Geant4's physics lists differ by 4 % in the deposition factor, and it has not been measured."""
@@ -38,14 +36,6 @@ _REFERENCE_SEED = 1_000_003
 _MUON_KEV_PER_UM, _MUON_STEPS = 0.3, 200
 
 
-def known_name(name: str, known: dict[str, Source], what: str) -> str:
-    """A key of SOURCES or FIELDS, however it was typed."""
-    key = name.strip().lower().replace("-", "")
-    if key not in known:
-        raise BadValueError(f"there is no {what} '{name}'", nearest(key, known))
-    return key
-
-
 def slab(origin: str, sensor: Sensor, ice_um: float) -> Slab:
     """The layers that the engine sees. Calibration sources shine on the bare sensor."""
     ice_um = ice_um if origin in ("ice", *FIELDS) else 0.0
@@ -54,8 +44,7 @@ def slab(origin: str, sensor: Sensor, ice_um: float) -> Slab:
 
 def events(origin: str, setup: Setup, count: int, seed: int = 0, executor: Executor | None = None) -> Deposits:
     """Exactly `count` events below 20 keV from one of SOURCES or FIELDS."""
-    reference = reference_events(origin, setup)
-    primaries = math.ceil((1.1 * count + 8 * math.sqrt(count) + 30) * reference.n_primaries / reference.n_events)
+    primaries = primaries_for(origin, setup, 1.1 * count + 8 * math.sqrt(count) + 30)
     found = _run(origin, thinned_slab(origin, setup), primaries, seed, executor)
     return found.select(np.arange(found.n_events) < count)
 
@@ -63,6 +52,12 @@ def events(origin: str, setup: Setup, count: int, seed: int = 0, executor: Execu
 def reference_events(origin: str, setup: Setup) -> Deposits:
     """The fixed sample of about 20,000 events from which classifiers and efficiencies are built."""
     return _reference_events(origin, thinned_slab(origin, setup))
+
+
+def primaries_for(origin: str, setup: Setup, count: float) -> int:
+    """The primaries that give `count` events on average."""
+    reference = reference_events(origin, setup)
+    return math.ceil(count * reference.n_primaries / reference.n_events)
 
 
 def decays_per_cm2_h(ice: Slab) -> float:
@@ -90,8 +85,7 @@ def _reference_events(origin: str, layers: Slab) -> Deposits:
 
 
 def _run(origin: str, layers: Slab, primaries: int, seed: int, executor: Executor | None) -> Deposits:
-    source = (SOURCES | FIELDS)[origin]
-    return Deposits.concatenate(deposit_batches(layers, source, primaries, MAX_CANDIDATE_KEV, seed, executor))
+    return Deposits.concatenate(deposit_batches(layers, ALL[origin], primaries, MAX_CANDIDATE_KEV, seed, executor))
 
 
 def muons(sensor: Sensor, count: int, rng: np.random.Generator) -> Deposits:

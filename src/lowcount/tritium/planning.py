@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from lowcount.core import defaults
 from lowcount.core.arrays import Floats
+from lowcount.core.choices import known_name, require_positive
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, UnusableDataError
 from lowcount.core.files import PathLike
@@ -18,14 +20,14 @@ from lowcount.core.provenance import Provenance
 from lowcount.stats import Confidence, Result
 from lowcount.tritium import classifiers, origins
 from lowcount.tritium.air import AIR_UNIT, air_factor
-from lowcount.tritium.calibration import Calibration, as_calibration
+from lowcount.tritium.calibration import Calibration, calibrated_setup
 from lowcount.tritium.classifiers.interface import Builder, Conditions
 from lowcount.tritium.counting import count_candidates
 from lowcount.tritium.frames import Frames, list_frames
 from lowcount.tritium.method import UNIT, Method
 from lowcount.tritium.response import Response, WidthLaw
 from lowcount.tritium.score_fit import Counts, fit_scores
-from lowcount.tritium.setup import Setup, as_setup, require_positive
+from lowcount.tritium.setup import Setup
 from lowcount.tritium.survey import Survey, provenance, survey_frames
 from lowcount.tritium.tuning import Tuning
 
@@ -129,8 +131,8 @@ def plan(
     _refuse_both(blank_hours, blank_ratio, "the blank's time and its ratio")
     for name, value in {**assumed, "field": field}.items():
         _refuse_both(blank, value, f"frames of a blank, which show the {name}, and a value for it")
-    known, build = as_calibration(calibration), classifiers.builder(classifier, model)
-    settings, confidence = as_setup(setup, known.sensor if known else None), confidence or Confidence()
+    settings, known = calibrated_setup(setup, calibration)
+    build, confidence = classifiers.builder(classifier, model), confidence or Confidence()
     to_air = air_factor(air, hydrogen_ug_m3)
 
     surveys = [] if blank is None else [survey_frames(list_frames(blank), settings.readout, known, executor, progress)]
@@ -138,14 +140,14 @@ def plan(
         prospect = _measured(surveys[0], settings, known, build, executor)
     else:
         method = Method.of(_assumed_tuning(settings, known, noise_e, field), build, executor)
-        prospect = _simulated(method, background_per_cm2_h or origins.BACKGROUND_PER_CM2_H, area_cm2)
+        prospect = _simulated(method, background_per_cm2_h or defaults.BACKGROUND_PER_CM2_H, area_cm2)
 
     def outlook(count_h: float) -> Outlook:
         blank_h = blank_hours or count_h * (blank_ratio or 1.0)
         threshold, limit = prospect.limits(count_h, blank_h, confidence)
         return Outlook(count_h, blank_h, threshold, limit, limit * to_air if to_air else None)
 
-    chosen = _reaching(target_mbq_ul, outlook) if target_mbq_ul else outlook(hours or 24.0)
+    chosen = _reaching(target_mbq_ul, outlook) if target_mbq_ul else outlook(hours or defaults.HOURS)
     selection = prospect.method.selection
     used = {"target_mbq_ul": target_mbq_ul, "setup": settings, **asdict(confidence)}
     return Plan(
@@ -180,7 +182,7 @@ def _assumed_tuning(setup: Setup, calibration: Calibration | None, noise_e: floa
     sharp = [a for a in calibration.amplifiers if a.usable and not a.smeared] if calibration else []
     widths = (calibration and calibration.widths()) or WidthLaw.of(setup.sensor)
     noise_e = noise_e or max((a.noise_e for a in sharp if a.noise_e), default=Response.noise_e)
-    field = origins.known_name(field or Conditions.field, origins.FIELDS, "field")
+    field = known_name(field or Conditions.field, origins.FIELDS, "field")
     conditions = Conditions(setup, Response(setup.sensor, widths, noise_e), _DAY_WIDTH_UNCERTAINTY, calibration, field)
     return Tuning(conditions, {0: widths})
 
@@ -189,7 +191,7 @@ def _simulated(method: Method, per_cm2_h: float, area_cm2: float | None) -> _Pro
     described = (
         f"{per_cm2_h:g} events below 20 keV per cm2 and hour, simulated ({method.selection.tuning.conditions.field})"
     )
-    return _Prospect(method, per_cm2_h * method.templates.background, area_cm2 or origins.PAPER_AREA_CM2, described)
+    return _Prospect(method, per_cm2_h * method.templates.background, area_cm2 or defaults.AREA_CM2, described)
 
 
 def _measured(

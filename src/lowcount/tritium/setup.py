@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, model_validator
 
-from lowcount.core.errors import BadValueError
 from lowcount.core.files import PathLike
 from lowcount.core.setup import SetupModel
 
@@ -81,10 +78,3 @@ def as_setup(setup: Setup | PathLike | None, calibrated: Sensor | None = None) -
         return given
     sensor = Sensor.from_table({**calibrated.model_dump(), **given.sensor.model_dump(exclude_unset=True)})
     return given.model_copy(update={"sensor": sensor})
-
-
-def require_positive(numbers: Mapping[str, float | None], or_zero: bool = False) -> None:
-    """Refuse any of these named settings that is given and is not a positive, finite number."""
-    for name, value in numbers.items():
-        if value is not None and not (0 <= value < math.inf and (value or or_zero)):
-            raise BadValueError(f"the {name} is {value:g}", "Give a positive number")

@@ -114,7 +114,7 @@ def view_of(
         widths=method.selection.tuning.conditions.response.widths,
         spectrum=Histogram(edges, by_kev[0], fit.ratio * by_kev[1], events * by_kev[2] / simulated),
         scores=Histogram(
-            np.arange(len(blank)) + 0.5,
+            np.arange(0.5, len(blank), dtype=np.float64),
             bins.counts(seen.sample)[:-1],
             fit.ratio * blank[:-1],
             events * templates.tritium[:-1],

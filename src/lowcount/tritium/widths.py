@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowcount.core.arrays import Bools, Floats
+from lowcount.nuclear.beta import TRITIUM_END_POINT_KEV
 from lowcount.tritium.clustering import Clusters
 from lowcount.tritium.response import WidthLaw
 from lowcount.tritium.shapes import Shapes, fit_shapes, width_resolution
-from lowcount.tritium.silicon import KEV_PER_ELECTRON, TRITIUM_END_POINT_KEV
+from lowcount.tritium.silicon import KEV_PER_ELECTRON
 
 MAX_CLUSTERS = 20_000
 _MIN_KEV = 2.0

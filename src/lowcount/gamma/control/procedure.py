@@ -13,7 +13,7 @@ from lowcount.core.errors import BadValueError, InputError, MissingValueError, U
 from lowcount.core.files import PathLike
 from lowcount.core.parallel import Progress
 from lowcount.core.provenance import Provenance
-from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.control.answer import Check
 from lowcount.gamma.control.charts import STATUSES, Judged, judge
 from lowcount.gamma.control.history import Entry, History, Kind, Period
@@ -59,7 +59,7 @@ def check(
     given = {kind: each_spectrum(spectra, None) for kind, spectra in given.items() if spectra}
     if new_baseline and not given:
         raise MissingValueError("a new baseline begins with a count", "Give one of the source or of a blank")
-    stored = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    stored = as_calibration(calibration)
     run = _Run(stored, nuclide_list(nuclides), set(given) if new_baseline else set())
     if given:
         counts = run.read(given, Overrides(live_s, None, start, record, energy_coefficients))

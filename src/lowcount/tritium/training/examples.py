@@ -151,7 +151,7 @@ def simulate_parts(
 
     def simulate(origin: str, part: str) -> Examples:
         nonlocal done
-        sources = list(origins.SOURCES | origins.FIELDS)
+        sources = list(origins.ALL)
         work = partial(_simulate_job, origin, conditions, seed, (sources.index(origin), list(SHARES).index(part)))
         found: list[Examples] = []
         while (missing := counts[part] - sum(map(len, found))) > 0:
@@ -171,14 +171,10 @@ def _simulate_job(
     origin: str, conditions: Conditions, seed: int, stream: tuple[int, int], job: tuple[int, int]
 ) -> Examples:
     number, events = job
-    reference, layers = (
-        origins.reference_events(origin, conditions.setup),
-        origins.thinned_slab(origin, conditions.setup),
-    )
-    primaries = math.ceil(events * reference.n_primaries / reference.n_events)
+    layers = origins.thinned_slab(origin, conditions.setup)
+    primaries = origins.primaries_for(origin, conditions.setup, events)
     transport, sensor = seed_sequence(seed, _STREAM, *stream, number).spawn(2)
-    source = (origins.SOURCES | origins.FIELDS)[origin]
-    deposits = list_deposits(SlabJob(layers, source, primaries, MAX_CANDIDATE_KEV, transport))
+    deposits = list_deposits(SlabJob(layers, origins.ALL[origin], primaries, MAX_CANDIDATE_KEV, transport))
     examples = Examples.of(deposits, conditions.response, int(sensor.generate_state(1, np.uint64)[0]))
     if len(examples.asked) < _MIN_CLUSTERS_PER_EVENT * events:
         cause = f"only {len(examples.asked) / events:.1%} of the events make a cluster that fits 10 x 10 pixels"

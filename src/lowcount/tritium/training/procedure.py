@@ -10,6 +10,7 @@ from typing import Any
 
 from lowcount import learn
 from lowcount.core import defaults
+from lowcount.core.choices import known_name
 from lowcount.core.display import Displayed, Table, rounded
 from lowcount.core.errors import BadValueError, MissingValueError, UnusableDataError
 from lowcount.core.files import PathLike
@@ -18,17 +19,17 @@ from lowcount.core.parallel import Progress, is_elsewhere
 from lowcount.core.provenance import Provenance
 from lowcount.learn import Model, Sweep
 from lowcount.tritium import origins
-from lowcount.tritium.calibration import Calibration, as_calibration
+from lowcount.tritium.calibration import Calibration, calibrated_setup
 from lowcount.tritium.classifiers.interface import Conditions
 from lowcount.tritium.classifiers.trained import TITLES, Details, Trained
 from lowcount.tritium.frames import Frames
 from lowcount.tritium.reduction import PLAUSIBLE_NOISE_E
 from lowcount.tritium.response import Response, WidthLaw
 from lowcount.tritium.sensitivity import Sensitivity, best_cut
-from lowcount.tritium.setup import Setup, as_setup
+from lowcount.tritium.setup import Setup
 from lowcount.tritium.training.examples import MIN_CLUSTERS, PAPER_CLUSTERS, Split
 from lowcount.tritium.training.measured import measured_examples
-from lowcount.tritium.training.recipes import PRESETS, SPACES, known, recipe
+from lowcount.tritium.training.recipes import PRESETS, SPACES, recipe
 
 ADVISED_CLUSTERS = 10_000  # of each class: arXiv:2508.00532, section V
 MIN_SOURCE_RATIO = 5.0
@@ -101,17 +102,14 @@ def train(
     is a cluster's, runs the trials; `workers` threads train. A network's `checkpoint` is written after each epoch, and
     resumed if it exists.
     """
-    name, preset = known(classifier, TITLES, "trainable classifier"), known(preset, PRESETS, "preset")
+    name, preset = known_name(classifier, TITLES, "trainable classifier"), known_name(preset, PRESETS, "preset")
     recipe(name, preset, PAPER_CLUSTERS, settings)
     learn.require_training()
-    calibrated = as_calibration(calibration)
-    chosen = as_setup(setup, calibrated.sensor if calibrated else None)
+    chosen, calibrated = calibrated_setup(setup, calibration)
     hashes: Mapping[str, str] = {}
     if source is None and blank is None:
         response = _response(chosen, calibrated, noise_e)
-        conditions = Conditions(
-            chosen, response, field=origins.known_name(field or defaults.FIELD, origins.FIELDS, "field")
-        )
+        conditions = Conditions(chosen, response, field=known_name(field or defaults.FIELD, origins.FIELDS, "field"))
         split = Split.simulate(conditions, PAPER_CLUSTERS if clusters is None else clusters, seed, executor, progress)
     elif source is None or blank is None:
         raise MissingValueError("training on measured frames needs both classes", "Give both --source and --blank")

@@ -8,7 +8,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field, ValidationError
 
-from lowcount.core.errors import BadValueError, nearest
+from lowcount.core.choices import known_name
+from lowcount.core.errors import BadValueError
 from lowcount.core.setup import describe
 from lowcount.core.storage import Record
 from lowcount.learn.schedule import Schedule
@@ -83,14 +84,6 @@ SPACES: dict[str, Space] = {
 }
 
 
-def known(name: str, names: Mapping[str, object], what: str) -> str:
-    """A key of `names`, however it was typed."""
-    key = name.strip().lower()
-    if key not in names:
-        raise BadValueError(f"there is no {what} '{name}'", nearest(key, names))
-    return key
-
-
 def recipe(name: str, preset: str, per_class: int, changes: Mapping[str, Any] | None = None) -> Recipe:
     """A preset, with changes. The fast one takes more epochs where there are few training clusters `per_class`.
 
@@ -99,7 +92,7 @@ def recipe(name: str, preset: str, per_class: int, changes: Mapping[str, Any] | 
     """
     base = PRESETS[preset][name]
     values = base.model_dump()
-    changed = {known(key, values, f"{name} setting"): value for key, value in (changes or {}).items()}
+    changed = {known_name(key, values, f"{name} setting"): value for key, value in (changes or {}).items()}
     if isinstance(changed.get("features"), str):
         changed["features"] = changed["features"].replace(",", " ").split()
     try:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lowcount.core import defaults
 from lowcount.core.display import Displayed, Table, rounded, with_uncertainty
 from lowcount.core.files import PathLike
 from lowcount.core.provenance import Provenance
-from lowcount.tritium.origins import PAPER_AREA_CM2
 from lowcount.tritium.studies import DEAD_LAYER_NM, DeadLayerLoss, IceYield, Range
 
 PAPER_DEPTH_UM = 1.0  # "~0-1 um for the energy range of tritium", section III-A
@@ -109,5 +109,5 @@ def _ice_table(yields: Sequence[IceYield]) -> Table:
         )
         for ice in yields
     ]
-    note = f"Per ul of liquid water, on {PAPER_AREA_CM2:g} cm2 with a dead layer of {DEAD_LAYER_NM:g} nm."
+    note = f"Per ul of liquid water, on {defaults.AREA_CM2:g} cm2 with a dead layer of {DEAD_LAYER_NM:g} nm."
     return Table("Tritium in ice", ("ice (um)", "decays seen (%)", "counts/h per mBq/ul"), rows, [note])

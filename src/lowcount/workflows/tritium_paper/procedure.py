@@ -11,18 +11,19 @@ from functools import partial
 
 from lowcount import learn
 from lowcount.core import defaults
+from lowcount.core.choices import known_name
 from lowcount.core.errors import BadValueError, MissingValueError
 from lowcount.core.files import PathLike
 from lowcount.core.parallel import Progress, generator, ordered_map
 from lowcount.core.provenance import Provenance
 from lowcount.transport.deposits import Deposits
 from lowcount.tritium import classifiers, event_lists, origins
-from lowcount.tritium.calibration import Calibration, as_calibration
+from lowcount.tritium.calibration import Calibration, calibrated_setup
 from lowcount.tritium.classifiers import trained
 from lowcount.tritium.classifiers.interface import Builder, Classifier, Conditions
 from lowcount.tritium.response import Response
 from lowcount.tritium.sensitivity import Cut, Sensitivity
-from lowcount.tritium.setup import Setup, as_setup
+from lowcount.tritium.setup import Setup
 from lowcount.tritium.training import studies
 from lowcount.tritium.training.examples import Examples, Labelled, Split, check_size, simulate_parts
 from lowcount.tritium.training.measured import Measured, measured_examples
@@ -60,7 +61,7 @@ def compare(
     """
     paper = Setup()
     response = replace(Response.of(paper.sensor), pair_energy_ev=PAPER_PAIR_ENERGY_EV, fano_factor=PAPER_FANO_FACTOR)
-    conditions = Conditions(paper, response, field=origins.known_name(field, origins.FIELDS, "field"))
+    conditions = Conditions(paper, response, field=known_name(field, origins.FIELDS, "field"))
     _check(clusters, full, training_clusters, repeats)
     builders = _builders(models, response)
     lists = _lists(deposits, background_deposits, conditions)
@@ -166,10 +167,7 @@ def _measured(
             cause = "the simulated comparison is always for the paper's sensor"
             raise BadValueError(cause, "Give --setup and --calibration only with --data, whose frames they describe")
         return None
-    known = as_calibration(calibration)
-    return measured_examples(
-        *frames.sort_frames(data), as_setup(setup, known.sensor if known else None), known, executor
-    )
+    return measured_examples(*frames.sort_frames(data), *calibrated_setup(setup, calibration), executor)
 
 
 def _on_frames(measured: Measured, builders: Mapping[str, Builder], seed: int, executor: Executor | None) -> OnFrames:
