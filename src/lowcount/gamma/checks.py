@@ -74,7 +74,7 @@ def _check_blank(analysis: Analysis) -> None:
     span = linear.spans[2]
     steady = np.isin(np.array(blank.source, dtype=str)[linear.blank_rows], _ALWAYS_THERE)
     predicted = linear.area[span] * (steady & model.covers(linear.energy_kev[span]) & (linear.energy_kev[span] > 400))
-    continuum = blank.continuum(model.centres_kev) @ np.diff(model.edges_kev) * model.live_s
+    continuum = model.blank_continuum.sum()
     comparisons = [(model.bins.counts.sum(), continuum, continuum * (1 + model.live_s / blank.live_s))]
     if predicted.any():
         row = int(np.argmax(predicted))

@@ -79,8 +79,7 @@ def view_of(report: Report) -> SpectrumView:
         for name in names
     ]
     if model.blank:
-        level = model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s
-        shares.append(Share(BLANK, peaks(BLANK), level))
+        shares.append(Share(BLANK, peaks(BLANK), model.blank_continuum))
     return SpectrumView(
         edges_kev=model.edges_kev,
         channels=model.bins.widths,

@@ -55,7 +55,7 @@ def constrained(model: Model) -> tuple[Floats, Floats, list[Term]]:
     assert trust is not None
     decays, by_source = np.fromiter(model.decays.values(), float), per_decay(model)
     unknown = of_unexplained(model)
-    blank = model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s if model.blank else 0.0
+    blank = model.blank_continuum
 
     energy = np.maximum(model.shape.energy_kev(spline.anchors), 5.0)
     counts_per_rate = model.live_s * np.interp(energy, model.centres_kev, np.diff(model.edges_kev) / model.bins.widths)

@@ -114,6 +114,12 @@ class Model:
     def centres_kev(self) -> Floats:
         return (self.edges_kev[1:] + self.edges_kev[:-1]) / 2
 
+    @property
+    def blank_continuum(self) -> Floats:
+        """The counts that the blank's continuum predicts in each bin; zeros without a blank."""
+        per_kev_s = self.blank.continuum(self.centres_kev) if self.blank else 0.0
+        return per_kev_s * np.diff(self.edges_kev) * self.live_s
+
     def dispersion(self, unsettled: float = 0.0) -> Floats:
         """The variance of each bin over its Poisson variance."""
         if not unsettled:
