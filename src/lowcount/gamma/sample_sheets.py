@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lowcount.core.files import PathLike
 from lowcount.core.sheets import Row, Sheet, read_sheet
+from lowcount.core.units import KG_PER_UNIT
 from lowcount.gamma.formats.dates import Order, read_start
 from lowcount.transport.setups import Sample
 
@@ -23,7 +24,6 @@ COLUMNS = {
     "sample identifier": ("sample id", "id"),
     "sample designation": ("sample", "sample name", "name"),
 }
-_KG = {"kg": 1.0, "g": 1e-3, "mg": 1e-6, "t": 1e3}
 _G_CM3 = dict.fromkeys(["g/cm3", "", "gcm3", "g/cc", "g/ml", "kg/l", "kg/dm3", "t/m3"], 1.0) | {"kg/m3": 1e-3}
 _DAY_ZERO = datetime(1899, 12, 30)
 """Spreadsheets count days from here, and save that number for a cell that is not formatted as a date."""
@@ -55,10 +55,10 @@ class SampleSheet:
         density = row.quantity("density", _G_CM3)
         if density is not None and not 0.001 <= density <= 25:
             raise row.error(f"no sample has a density of {density:g} g/cm3", "Give it in g/cm3, or name its unit")
-        mass_kg = row.quantity("mass", _KG | self._unnamed_unit(row, sample, density))
+        mass_kg = row.quantity("mass", KG_PER_UNIT | self._unnamed_unit(row, sample, density))
         if mass_kg is not None and mass_kg <= 0:
             raise row.error(f"the mass is {row.text('mass')}", "Give a positive mass")
-        shares = {"%": 0.01} | {unit: kg / mass_kg for unit, kg in _KG.items() if mass_kg}
+        shares = {"%": 0.01} | {unit: kg / mass_kg for unit, kg in KG_PER_UNIT.items() if mass_kg}
         uncertainty = row.quantity("mass uncertainty", shares)
         if uncertainty is not None and not 0 <= uncertainty <= 1:
             raise row.error(f"the mass uncertainty is {uncertainty:.0%}", "Give from 0 to 100 %")
