@@ -51,8 +51,8 @@ def precision_on_measured(folder, trials, random):
         calibration("lbnl-5-15cm", lbnl_setup([5, 15]), folder),
     )
     for label, known, path, name, sample, first_share, percent in (
-        ("IAEA mixture", iaea, HPGE / "iaea2002/chn/maritsmall.Chn", "Co-60", None, 0.0005, 2),
-        ("LBNL at 10 cm", lbnl, lbnl_file("Cs-137", 10), "Cs-137", point(10), 0.005, 4),
+        ("IAEA mixture", iaea, HPGE / "iaea2002/chn/maritsmall.Chn", "Co-60", None, 0.002, 5),
+        ("LBNL at 10 cm", lbnl, lbnl_file("Cs-137", 10), "Cs-137", point(10), 0.005, 7),
     ):
         whole, options = gamma.read(path), {"nuclides": name, "sample": sample}
         plan = gamma.plan(known, thinned(whole, first_share, random), precision_percent=percent, **options)

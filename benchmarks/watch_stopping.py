@@ -3,7 +3,7 @@
     LOWCOUNT_DATA=... python benchmarks/watch_stopping.py [--trials 2000] [--scene shielded:1] [--part wrong]
 
 Every decision is the product's own: `gamma.assay`, and then the watch's rule. Each trial draws its own error of the
-calibration. All of it takes about 20 minutes of one core.
+calibration. All of it takes about 15 minutes of one core.
 """
 
 import argparse
@@ -15,12 +15,10 @@ from lowcount import gamma
 from lowcount.core.errors import InputError
 from lowcount.gamma.waste.sums import Proof
 
-SCENES = ("shielded:1", "shielded:0.1", "shielded:0.01", "open:0.1")
-"""The blank and the sample's mass in kg. The first has a few counts and no background; the last two mostly that."""
+SCENES = ("shielded:1", "shielded:0.1", "shielded:0.01")
+"""The blank and the sample's mass in kg. The first has a few counts and no background; the last mostly background."""
 LOOKS = 50
 """In the time that the fixed count takes."""
-GATE_SIGMAS = -1.7
-"""At the level, only looks whose peaks fall short by this much are fitted. Those that clear fall well shorter."""
 
 
 def true_rate(scene, mass, level, random, cobalt_share=0.5):
@@ -66,14 +64,14 @@ def stopping_times_s(scene, mass, step_s, trials, random):
     return np.array(stops)
 
 
-def wrong_clears(scene, mass, step_s, trials, random):
-    """The share that is ever cleared in 40 looks up to ten fixed times, and the least shortfall of any that was."""
+def wrong_clears(scene, mass, step_s, trials, gate, random):
+    """For each trial that is cleared in 40 looks up to ten fixed times, its peaks' shortfall; or else None."""
     times = step_s * np.append(np.arange(4, 25, 2), np.geomspace(26, 10 * LOOKS, 29))
     energy_kev = scene.calibration.shape.edges_kev[1:]
     near = np.flatnonzero((np.abs(energy_kev[:, None] - [661.9, 1173.5, 1332.7]) < 3).any(axis=1))
     background = scene.background_rate[near]
     signal = scene.rate(activities(1.0) * mass)[near] - background
-    weight, shortfalls = signal / (signal + 2 * background), []
+    weight = signal / (signal + 2 * background)
     for trial in range(trials):
         cobalt_share = (0.5, 0.0, 0.5, 1.0)[trial % 4]
         rate = true_rate(scene, mass, 1.0, random, cobalt_share)
@@ -84,16 +82,17 @@ def wrong_clears(scene, mass, step_s, trials, random):
             times * (weight**2 @ nominal) + of_calibration**2
         )
         counts, counted_s = np.zeros(len(rate)), 0.0
-        for look in np.flatnonzero(sigmas < GATE_SIGMAS):
+        for look in np.flatnonzero(sigmas < -gate):
             counts, counted_s = counts + random.poisson(rate * (times[look] - counted_s)), times[look]
             counts[near] = in_peaks[look]
             if watched_verdict(scene, counts, counted_s, mass) == "clear":
-                shortfalls.append(-sigmas[look])
+                yield -sigmas[look]
                 break
-    return len(shortfalls) / trials, min(shortfalls, default=np.nan)
+        else:
+            yield None
 
 
-def run(scene, mass, part, trials):
+def run(scene, mass, part, trials, gate):
     random, step_s = np.random.default_rng(1), planned_s(scene, mass) / LOOKS
     if part != "wrong":
         fixed, plain = fixed_times_s(scene, mass, trials // 2, random)
@@ -102,8 +101,12 @@ def run(scene, mass, part, trials):
         print(f"  fixed count {fixed:.3g} s (planned {step_s * LOOKS:.3g} s; by value + 1.645 u alone {plain:.3g} s)")
         print(f"  mean stop {mean:.3g} +/- {error:.2g} s: {mean / fixed:.3f} of it ({mean / plain:.3f})", flush=True)
     if part != "stop":
-        share, least = wrong_clears(scene, mass, step_s, trials, np.random.default_rng(2))
-        print(f"  wrongly clear {share:.2%} of {trials}, each at least {least:.1f} sigmas short", flush=True)
+        cleared = []
+        for done, shortfall in enumerate(wrong_clears(scene, mass, step_s, trials, gate, np.random.default_rng(2)), 1):
+            cleared += [shortfall] if shortfall else []
+            if done % 200 == 0 or done == trials:
+                least = min(cleared, default=np.nan)
+                print(f"  wrongly clear: {len(cleared)} of {done}, each {least:.1f} sigmas short or more", flush=True)
 
 
 def main():
@@ -111,10 +114,11 @@ def main():
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--scene", action="append", help=f"blank:kg; by default {', '.join(SCENES)}")
     parser.add_argument("--part", choices=["stop", "wrong"])
+    parser.add_argument("--gate", type=float, default=1.7, help="at the level, fit only looks this many sigmas short")
     options = parser.parse_args()
     for blank, mass in (name.split(":") for name in options.scene or SCENES):
         print(f"{blank} blank, {mass} kg")
-        run(Scene.of(blank), float(mass), options.part, options.trials)
+        run(Scene.of(blank), float(mass), options.part, options.trials, options.gate)
 
 
 if __name__ == "__main__":

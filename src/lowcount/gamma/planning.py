@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -108,7 +108,9 @@ def plan(
     request = request_of(nuclides, mass, 0.0, None, None, confidence)
     blank = _blank(background, first, known)
     shared: dict[str, Any] = {"sample": sample, "mass": mass, "method": method, "confidence": confidence}
-    measure = partial(assay, calibration=known, background=blank or False, executor=executor, **shared)
+    measure: Callable[..., GammaAssay] = partial(
+        assay, calibration=known, background=blank or False, executor=executor, **shared
+    )
 
     stated = {name: float(value) for name, value in by_library_name(dict(activities or {})).items()}
     if not all(0 <= value < math.inf for value in stated.values()):

@@ -16,13 +16,13 @@ from lowcount.gamma.waste.sums import Proof
 from lowcount.stats import Confidence, Estimate, Result, Variance
 from lowcount.stats.goals import Goal, estimates_of
 from lowcount.stats.iso11929 import quantile
-from lowcount.stats.projection import times_needed
+from lowcount.stats.projection import longer, times_needed
 
 SHORTEST_S, LONGEST_S = 1.0, 100 * 86400.0
 _MOST_FITS = 12
 _CLOSE = 1.02
 _LONGEST_STEP = 30.0
-_DRAWS = 24
+_DRAWS = 36
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class Rehearsal:
         if not self._is_marginal(mean):
             return mean
         draws = [estimates_of(self.measure(one, nuclides=self.rows)) for one in self.forecast.draws(live_s, _DRAWS)]
-        results = (self._averaged(result, [d[result.nuclide] for d in draws if result.nuclide in d]) for result in mean)
+        results = (
+            self._averaged(result, [d[result.nuclide] for d in draws if result.nuclide in d]) for result in mean.results
+        )
         return replace(mean, results=tuple(results))
 
     def reaching(self, goal: Goal) -> tuple[float | None, GammaAssay]:
@@ -60,9 +62,13 @@ class Rehearsal:
         live_s, expected = self._search(goal)
         if live_s is None or not (goal and self._is_marginal(expected)):
             return live_s, expected
-        for _ in range(2):
-            live_s = max(live_s * (self._factor_needed(goal, self.on_average(live_s)) or 1.0), SHORTEST_S)
-        return live_s, self.on_average(live_s)
+        live_s *= self._factor_needed(goal, self.on_average(live_s)) or 1.0
+        expected = self.on_average(live_s)
+        factor, estimates = self._factor_needed(goal, expected) or 1.0, estimates_of(expected)
+        results = (
+            self._averaged(result, [longer(estimates[result.nuclide or ""], factor)]) for result in expected.results
+        )
+        return live_s * factor, replace(self.of_mean(live_s * factor), results=tuple(results))
 
     def _search(self, goal: Goal) -> tuple[float | None, GammaAssay]:
         """Scale the time by what each assay lacks, within the bracket that the assays so far have set."""

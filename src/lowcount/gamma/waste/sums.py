@@ -151,7 +151,10 @@ class Sum:
 
     def _upper_at_one_look(self, luck: float) -> float:
         limits = sum(weight * self.inventory.upper_limits.get(name, 0.0) for name, weight in self._weights.items())
-        one_by_one = self._detected.upper(self._k, luck) + limits + self.of_screened
+        rise = luck
+        if luck and not self._detected.parts:  # few counts come whole, and each lifts a limit by more than itself
+            rise = self._all.upper(self._k, luck + self._all.about(1.0).variance.per_unit) - self._all.upper(self._k)
+        one_by_one = self._detected.upper(self._k, rise) + limits + self.of_screened
         # The results' own limits follow the coverage factor, so the bound on all nuclides at once is kept as well.
         return self._aside + max(one_by_one, self._all.upper(self._k, luck))
 
