@@ -28,6 +28,10 @@ def members(folder, text, *given, files=("a.spe", "b.spe"), sample=JAR):
         "file,reference time (mm/dd/yyyy hh:mm)\na.spe,03/01/2026 14:30",
         "file,reference date,reference time\na.spe,1-Mar-26,14:30",
         "file,reference time\na.spe,46082.6041666667",
+        "file,reference time (yy/mm/dd)\na.spe,26/03/01 14:30",
+        "file,reference time (mm.dd.yyyy)\na.spe,03.01.2026 14:30",
+        "file,reference time (yyyy-mm-dd)\na.spe,01.03.26 14:30",
+        "file,Reference\na.spe,2026-03-01 14:30",
     ],
 )
 def test_dates_as_spreadsheets_write_them(tmp_path, text):
@@ -83,3 +87,24 @@ def test_one_file_may_be_picked_from_a_long_sheet_but_not_named_twice(tmp_path):
     text = "file,mass\na.spe,1 kg\nb.spe,1 kg\nb.spe,2 kg"
     assert [m.error for m in members(tmp_path, text, "a.spe")] == [None]
     assert "line 3, with other values" in str(members(tmp_path, text, "b.spe")[0].error)
+
+
+def test_last_months_sheet_does_not_serve_files_that_are_numbered_alike(tmp_path):
+    (tmp_path / "april").mkdir()
+    for name, content in {"001.spe": "March", "april/001.spe": "April", "002.spe": "x", "april/002.spe": "x"}.items():
+        (tmp_path / name).write_text(content)
+    other, copy = members(tmp_path, "file,mass\n001,1 kg\n002,2 kg", "april", files=())
+    assert "is another file" in str(other.error)
+    assert copy.details.mass_kg == 2
+    (own,) = members(tmp_path, "file,mass\n001,1 kg\napril/001,3 kg", "april/001.spe", files=())
+    assert own.details.mass_kg == 3
+
+
+def test_an_order_number_is_not_a_date(tmp_path):
+    assert "order's number" in str(members(tmp_path, "file,Reference\na.spe,24117")[0].error)
+
+
+def test_a_column_of_units_comes_before_the_fill(tmp_path):
+    milligrams, pounds = members(tmp_path, "file,mass,unit\na.spe,900,mg\nb.spe,1,lb")
+    assert milligrams.details.mass_kg == pytest.approx(9e-4)
+    assert "unknown unit 'lb'" in str(pounds.error)

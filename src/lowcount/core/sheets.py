@@ -63,13 +63,14 @@ class Row:
             raise self.error(f"the {key} '{self.text(key)}' is not a plain number", "Give the number alone")
         return value
 
-    def quantity(self, key: str, units: Mapping[str, float]) -> float | None:
+    def quantity(self, key: str, units: Mapping[str, float], otherwise: str = "") -> float | None:
         """A number times the factor of its unit, which follows it or stands in the heading; None if the cell is empty.
 
-        `units` is keyed as `unit_key` spells them. With the key "", a number needs no unit.
+        `units` is keyed as `unit_key` spells them. With the key "", a number needs no unit. `otherwise` is the unit
+        where neither names one.
         """
         value, unit = self.number_and_unit(key)
-        unit = unit or self.sheet.units.get(key, "")
+        unit = unit or self.sheet.units.get(key) or unit_key(otherwise)
         if value is not None and unit not in units:
             known = [name for name in units if name]
             cause = f"the {key} '{self.text(key)}' " + (f"is in the unknown unit '{unit}'" if unit else "has no unit")
@@ -104,6 +105,8 @@ class Sheet:
     separator: str
     units: dict[str, str]
     """For each column that is there: the unit that its heading gives, or ""."""
+    headings: dict[str, str]
+    """And that heading, as it is written."""
     unused: Sequence[str]
     """The headings of the other columns."""
     rows: list[Row]
@@ -152,7 +155,8 @@ def read_sheet(path: PathLike, columns: Mapping[str, Sequence[str]], required: C
     unused = [name for place, name in enumerate(heading) if name and place not in found]
     _refuse_misspelt(unused, [key for key in columns if key not in keys], path)
 
-    sheet = Sheet(path, separator, dict(found.values()), unused, [])
+    headings = {key: heading[place] for place, (key, _) in found.items()}
+    sheet = Sheet(path, separator, dict(found.values()), headings, unused, [])
     for line, cells in _filled_rows(text, separator, path):
         if line > first and cells != heading and not _is_remark(cells):
             named = {key: cells[place] for place, (key, _) in found.items() if place < len(cells)}

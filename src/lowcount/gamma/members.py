@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from lowcount.core.errors import BadValueError, InputError, MissingValueError, UnreadableFileError
+from lowcount.core.files import reading
 from lowcount.core.sheets import Row
 from lowcount.gamma.formats import is_spectrum_file
 from lowcount.gamma.inputs import SpectrumLike, each_spectrum, name_of
@@ -101,14 +103,24 @@ def _unmatched(row: Row, named: Sequence[Path]) -> InputError:
     return UnreadableFileError(f"line {row.line}: '{row.cells['file']}' is not among the spectra", mend, row.sheet.path)
 
 
+def _means_a_namesake(row: Row, path: Path) -> bool:
+    """Whether the row's own path leads to another count of this name, as where files are numbered afresh each day."""
+    there = row.path("file").with_name(path.name)
+    with reading(path):
+        return there.is_file() and not (there.samefile(path) or filecmp.cmp(there, path, shallow=False))
+
+
 def _member(path: Path, sheet: SampleSheet, rows: Sequence[Row], sample: Sample | None) -> Member:
     try:
         if not rows:
             mend = "Add one, or take the file out of the batch"
             raise MissingValueError(f"it has no row in {sheet.sheet.path}", mend, path)
-        details, *others = {sheet.details(row, sample) for row in rows}
+        if not (own := [row for row in rows if not _means_a_namesake(row, path)]):
+            cause = f"it names {rows[0].path('file')}, and {path} is another file"
+            raise rows[0].error(cause, "Give that file's own sheet, or put its folder in the row")
+        details, *others = {sheet.details(row, sample) for row in own}
         if others:
-            raise rows[-1].error(f"it names the file of line {rows[0].line}, with other values", "Keep one of them")
+            raise own[-1].error(f"it names the file of line {own[0].line}, with other values", "Keep one of them")
     except InputError as error:
         return Member(str(path), path, error=error)
     return Member(str(path), path, details)

@@ -20,6 +20,7 @@ COLUMNS = {
     "density": ("sample density", "bulk density"),
     "reference time": ("reference", "ref time", "reference date time", "reference date and time"),
     "reference date": ("ref date",),
+    "mass unit": ("mass units", "weight unit", "weight units", "unit", "units"),
     "mass uncertainty": (),
     "sample identifier": ("sample id", "id"),
     "sample designation": ("sample", "sample name", "name"),
@@ -55,7 +56,7 @@ class SampleSheet:
         density = row.quantity("density", _G_CM3)
         if density is not None and not 0.001 <= density <= 25:
             raise row.error(f"no sample has a density of {density:g} g/cm3", "Give it in g/cm3, or name its unit")
-        mass_kg = row.quantity("mass", KG_PER_UNIT | self._unnamed_unit(row, sample, density))
+        mass_kg = row.quantity("mass", KG_PER_UNIT | self._unnamed_unit(row, sample, density), row.text("mass unit"))
         if mass_kg is not None and mass_kg <= 0:
             raise row.error(f"the mass is {row.text('mass')}", "Give a positive mass")
         shares = {"%": 0.01} | {unit: kg / mass_kg for unit, kg in KG_PER_UNIT.items() if mass_kg}
@@ -77,9 +78,13 @@ class SampleSheet:
     def _reference_time(self, row: Row) -> datetime | None:
         if not (text := f"{row.text('reference date')} {row.text('reference time')}".strip()):
             return None
+        mend = "Write it like 2026-03-01 14:30"
+        if text.isdigit() and self.sheet.headings.get("reference time", "").lower().strip(" .:#") == "reference":
+            rename = "Name the column 'reference time' if it holds one, and otherwise 'order'"
+            raise row.error(f"the reference '{text[:40]}' could be a date or an order's number", rename)
         if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
             return _DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-        mend = "Write it like 2026-03-01 14:30"
+        text = self._as_headed(text)
         if re.match(r"\d\d?-\d\d?-\d\d\b", text):
             raise row.error(f"the year in '{text}' could come first or last", mend)
         if zone := re.search(r"\d ?(?:[ap]m )?\(?(?!utc|gmt)([a-z]{2,3}t|mes?z)\)?$", text.lower()):
@@ -91,6 +96,13 @@ class SampleSheet:
             raise row.error(f"the reference time '{text[:40]}' is not a date", mend)
         mend += ", or give the order in the heading: 'reference time (dd/mm/yyyy)' or 'reference time (mm/dd/yyyy)'"
         raise row.error(f"day and month in '{text}' could be swapped", mend)
+
+    def _as_headed(self, text: str) -> str:
+        """Where a heading puts the year first, or the month before dots, which no date would be taken to do."""
+        stated = self.sheet.units.get("reference date") or self.sheet.units.get("reference time", "")
+        if re.match(r"yy\Wm", stated):
+            return re.sub(r"^(\d\d)[-/.](\w+)[-/.](\d\d?)\b", r"20\1-\2-\3", text)
+        return re.sub(r"^(\d\d?)\.(\d\d?)\.", r"\1/\2/", text) if re.match(r"mm?\.d", stated) else text
 
     @cached_property
     def _order(self) -> Order | None:
