@@ -271,3 +271,9 @@ def test_any_counts_give_results_or_a_clear_error(lab, seed, log_level, channels
     except InputError:
         return
     assert all(result.lower <= result.upper or math.isnan(result.value) for result in answer)
+
+
+def test_a_sparse_spectrum_has_no_chi_square(lab):
+    sparse, full = (lab.assay(lab.count({"Cs-137": 100}, live_s)).to_dict()["spectra"][0] for live_s in (5, 20_000))
+    assert sparse["reduced_chi_square"] is None
+    assert full["reduced_chi_square"] == pytest.approx(1, abs=0.2)

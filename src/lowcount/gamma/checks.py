@@ -35,11 +35,10 @@ def of_spectrum(analysis: Analysis, calibrated: Shape | None) -> list[Doubt]:
     doubts = [Doubt(flag) for flag in (*spectrum.flags, *analysis.survey.flags)]
     if dead_time(spectrum) > HIGH_DEAD_TIME:
         doubts.append(Doubt(f"The dead time is high ({dead_time(spectrum):.0%}). Count the sample further away."))
-    if reduced_chi_square(fitted) > 2 or not fitted.fit.converged:
-        chi_square = reduced_chi_square(fitted)
-        doubts.append(
-            Doubt(f"The fit is poor (reduced chi-square {chi_square:.1f}).", min(0.01 * chi_square**0.5, 0.3))
-        )
+    chi_square = reduced_chi_square(fitted)
+    if (chi_square or 0) > 2 or not fitted.fit.converged:
+        how = "" if chi_square is None else f" (reduced chi-square {chi_square:.1f})"
+        doubts.append(Doubt(f"The fit is poor{how}.", min(0.01 * (chi_square or 1) ** 0.5, 0.3)))
     _check_blank(analysis)
     if calibrated:
         doubts += _of_widths(analysis, calibrated) + _of_strongest_peaks(analysis, calibrated)
@@ -59,10 +58,10 @@ def of_mass(mass_kg: float | None, sample: Sample | None) -> list[Doubt]:
     return [Doubt(flag)]
 
 
-def reduced_chi_square(fitted: Fitted) -> float:
-    """The mean squared residual of the bins that hold enough counts to judge, in units of their variance."""
+def reduced_chi_square(fitted: Fitted) -> float | None:
+    """The mean squared residual, in units of its variance, of the bins with enough counts; None if few have them."""
     full = fitted.fit.expected > 5
-    return float(np.mean(fitted.residual[full] ** 2 / fitted.variance[full])) if full.sum() > 30 else 1.0
+    return float(np.mean(fitted.residual[full] ** 2 / fitted.variance[full])) if full.sum() > 30 else None
 
 
 def _check_blank(analysis: Analysis) -> None:

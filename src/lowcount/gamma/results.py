@@ -80,7 +80,8 @@ class SpectrumSummary:
     fwhm_1332_kev: float
     gain_drift: float | None
     """Against the calibration, as a fraction."""
-    reduced_chi_square: float
+    reduced_chi_square: float | None
+    """None where the counts are too few to judge the fit."""
     unexplained_peaks: tuple[UnexplainedPeak, ...]
     flags: tuple[str, ...]
     start: datetime | None = None

@@ -87,8 +87,8 @@ def _facts(sample: Assayed) -> Table:
     dead = f", dead time {1 - summary.live_s / summary.real_s:.1%}" if summary.live_s and summary.real_s else ""
     drift = "" if summary.gain_drift is None else f", gain {summary.gain_drift:+z.2%} from the calibration"
     amount = (("{:g} kg", summary.mass_kg), ("{:g} g/cm3", summary.density_g_cm3))
-    judged = summary.reduced_chi_square != 1.0  # which stands in where too few bins hold counts
-    fit = f"reduced chi-square {summary.reduced_chi_square:.2f}" if judged else "too few counts for a chi-square"
+    chi_square = summary.reduced_chi_square
+    fit = "too few counts for a chi-square" if chi_square is None else f"reduced chi-square {chi_square:.2f}"
     facts = {
         "Activities hold at": None if in_counts else when(summary.reference_time) or "the start of the count",
         "File": summary.name and summary.source,
