@@ -15,6 +15,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 class Cluster:
     address: str
     client: object
+    scheduler: subprocess.Popen
     workers: dict
     lost_jobs: int = 0
 
@@ -67,4 +68,4 @@ def loopback_cluster(folder, workers=2):
         started = {name: start("worker", address, "--name", name, *alone) for name in names}
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(workers, timeout=120)
-        yield Cluster(address, client, started)
+        yield Cluster(address, client, scheduler, started)

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -128,7 +129,9 @@ print(json.dumps([answer.to_dict()["results"], "loky" in os.sys.modules]))
     assert json.loads(finished.stdout) == [plain(serial.results), True]
 
 
-def test_a_cluster_gives_the_same_though_a_worker_is_killed(lab, cli, folder, serial, tmp_path, monkeypatch):
+def test_a_cluster_gives_the_same_though_a_worker_is_killed(
+    lab, cli, folder, serial, tmp_path, monkeypatch, capfd, caplog
+):
     pytest.importorskip("distributed")
     monkeypatch.chdir(folder)
     simulation = "gamma", "efficiency", lab.folder / "real.toml", "--energies", "662", "--events", 100_000, "--json"
@@ -139,6 +142,12 @@ def test_a_cluster_gives_the_same_though_a_worker_is_killed(lab, cli, folder, se
         answer = json.loads(cli("gamma", "assay", "spectra", *options).out)
         killing.join()
         assert cli(*simulation, "--scheduler", cluster.address).json["energies"] == cli(*simulation).json["energies"]
+        with pytest.raises(ConnectionError, match="was lost"), lowcount.cluster(cluster.address) as executor:
+            job = executor.submit(time.sleep, 60)
+            cluster.client.close()
+            cluster.scheduler.kill()
+            job.result()
+    assert "Traceback" not in capfd.readouterr().err + caplog.text
     assert cluster.lost_jobs
     assert (answer["results"], answer["failed"]) == (plain(serial.results), plain(serial.failed))
     with pytest.raises(InputError, match="no Dask scheduler answers"), lowcount.cluster(cluster.address, wait_s=0.3):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from lowcount.core.errors import BadValueError, MismatchError, MissingValueError
 from lowcount.core.extras import require_extra
 from lowcount.core.provenance import versions
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 WAIT_S = 15.0
 """How long the scheduler may take to answer, and then its first worker to join."""
@@ -49,7 +54,17 @@ def cluster(address: str, *, workers: int | None = None, wait_s: float = WAIT_S)
     except KilledWorker as error:
         raise ConnectionError("one job ended several workers in turn. Check their logs and their memory") from error
     finally:
+        _close(client)
+
+
+def _close(client: Client) -> None:
+    """A client that has lost its scheduler logs tracebacks as it closes, which say less than our own error."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
         client.close()
+    finally:
+        log.disabled = was_disabled
 
 
 def _check_software(worker: str, theirs: dict[str, str] | Exception) -> None:
