@@ -6,6 +6,7 @@ import pytest
 from astropy.io import fits
 
 from lowcount import tritium
+from lowcount.core.errors import InputError
 from lowcount.stats.goals import Goal
 from lowcount.workflows.watching import watch_frames
 
@@ -51,3 +52,15 @@ def test_command(made, cli, tmp_path):
     state = cli(*command, "--blank", blank, "--json").json["watch"]
     assert (state["goal_met"], state["against_level"], state["present"]) == (True, {"H-3": "above"}, ["H-3"])
     assert "--blank" in cli(*command).err
+
+
+def test_a_lossy_twin_is_no_second_frame(made, tmp_path, while_watched):
+    frames, blank = made
+    with fits.open(frames[0]) as file:
+        primary, images = file[0].copy(), [(hdu.data.astype("f4"), hdu.header) for hdu in file[1:]]
+    for name, kind in ("a.fits", fits.ImageHDU), ("a.fits.fz", fits.CompImageHDU):  # fpack keeps the original
+        fits.HDUList([primary, *(kind(*image) for image in images)]).writeto(tmp_path / name)
+    while_watched([])
+    assert watch_frames(tmp_path, Goal(precision_percent=0.1), say=len, blank=blank).frames == 1
+    with pytest.raises(InputError, match="copy of"):
+        tritium.assay(tmp_path, blank=blank)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from lowcount.core.errors import BadValueError, MismatchError, MissingValueError
 from lowcount.core.parallel import generator
 from lowcount.tritium.clustering import Clusters, with_noise
 from lowcount.tritium.exposure import Exposure, find_exposure, with_stated_exposure
+from lowcount.tritium.frames import original_of
 from lowcount.tritium.live_area import LiveArea, area_uncertainty, live_areas
 from lowcount.tritium.reduction import PLAUSIBLE_NOISE_E, Reading
 from lowcount.tritium.setup import Setup
@@ -76,6 +78,10 @@ def count_candidates(sample: Sequence[Reading], blank: Sequence[Reading], setup:
 
 
 def _refuse_copies(sample: Sequence[Reading], blank: Sequence[Reading]) -> None:
+    sources = {Path(reading.source) for reading in (*sample, *blank)}
+    for source in sorted(sources):
+        if original_of(source) in sources:
+            raise BadValueError(f"this frame is a copy of {original_of(source)}", "Give each frame once", source)
     seen: dict[tuple[int, bytes], tuple[str, bool]] = {}
     for is_blank, side in enumerate((sample, blank)):
         for reading in (reading for reading in side if not reading.problem):

@@ -139,6 +139,15 @@ def is_fits(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES) and not path.name.startswith(".")
 
 
+def original_of(path: PathLike) -> Path | None:
+    """The file that a compressed frame was made from. Its pixels may differ, since fpack rounds those that are floats.
+
+    >>> original_of("a.fits.fz").name, original_of("a.fits")
+    ('a.fits', None)
+    """
+    return Path(path).with_suffix("") if Path(path).suffix.lower() in (".fz", ".gz") else None
+
+
 def _is_amplifier(hdu: Any) -> bool:
     sides = sorted(hdu.shape) if hdu.is_image else []
     return len(sides) >= 2 and sides[-2] >= MIN_SIDE_PX and hdu.name.upper() not in _NOT_AMPLIFIERS

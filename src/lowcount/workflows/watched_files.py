@@ -150,6 +150,8 @@ class FrameFolder:
         self._retries = 0
 
     def poll(self) -> Hashable:
+        from lowcount.tritium.frames import original_of
+
         self.waiting, before, self._read, self._whole = [], self._read, {}, {}
         for path, stamp in self._stamps().items():
             try:
@@ -160,10 +162,11 @@ class FrameFolder:
                 self.waiting.append(error)
         most, first = max((frame.amplifiers for frame in self._read.values()), default=0), dict[bytes, Path]()
         for path, frame in self._read.items():
+            made_from = original_of(path) or path
             if frame.amplifiers < most:
                 self.waiting.append(UnreadableFileError(f"it has {frame.amplifiers} of {most} amplifiers", source=path))
-            elif first.setdefault(frame.pixels, path) != path:
-                self.waiting.append(BadValueError(f"it is a copy of {first[frame.pixels].name}", source=path))
+            elif (original := first.setdefault(frame.pixels, made_from if made_from in self._whole else path)) != path:
+                self.waiting.append(BadValueError(f"it is a copy of {original.name}", source=path))
             else:
                 self._whole[path] = frame
         return (self._retries, *self._whole.items()) if self._whole else None
