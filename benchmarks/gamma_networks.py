@@ -42,14 +42,14 @@ class Case:
     share: float = MOST_KEPT
 
     def shorts(self, share, trials):
-        random, left = generator(1, int(self.peak_counts)), self.spectrum
+        random, left = generator(1, int(self.peak_counts)), self.spectrum.counts.astype(int)
         for trial in range(trials):
             if self.peak_counts:
                 yield thinned(self.spectrum, share, random)
             else:
-                short = thinned(left, share / (1 - trial * share), random)
-                left = replace(left, counts=left.counts - short.counts, live_s=left.live_s - short.live_s, real_s=None)
-                yield short
+                counts = random.binomial(left, 1 / (round(1 / share) - trial))
+                left -= counts
+                yield gamma.Spectrum(counts, self.spectrum.live_s * share)
 
 
 def placed(known, distance_cm, blank=None):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +22,7 @@ def database(lab):
 
 def test_the_database_is_that_of_section_2_3(database):
     assert (len(database.training), len(database.test)) == (700_000, 175_000)
-    assert database.test[0] == database.training[-1] + 1
+    assert database.test[0] > replace(database, size=10**9).training[-1]
     samples = database.samples(database.test[:300])
     assert {sample.nuclide for sample in samples} == set(LINES_KEV)
     assert 50 <= min(sample.area for sample in samples) < 60 < 4000 < max(sample.area for sample in samples) <= 5000

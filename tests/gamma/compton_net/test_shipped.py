@@ -55,6 +55,13 @@ def test_an_absent_nuclide_keeps_the_result_of_its_peaks(lab):
     assert replace(net, method="peak", value_by_peaks=None, time_saved=None) == peak
 
 
+def test_a_model_that_did_not_beat_the_peak_fit_is_not_used(lab):
+    model = Model.load(SHIPPED)
+    poor = model.model_copy(update={"settings": model.settings | {"training": {"error_over_peaks": 1.2}}})
+    (result,) = lab.assay(lab.count({"Cs-137": 3000}, 1), model=poor)
+    assert result.value == pytest.approx(result.value_by_peaks) and "too briefly" in " ".join(result.flags)
+
+
 def test_a_model_of_another_detector_or_kind_is_refused(lab, tmp_path):
     spectrum, model = lab.count({"Cs-137": 10}), Model.load(SHIPPED)
     wide = model.model_copy(update={"conditions": {WIDTH: Range(trained=6, low=4, high=9, unit="keV")}})

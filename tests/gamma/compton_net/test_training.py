@@ -74,6 +74,12 @@ def test_the_papers_conditions_are_checked(lab, paper, sample, asked, live_s, re
         lab.assay(lab.count(sample, live_s), model=paper, nuclides=asked)
 
 
+def test_a_background_is_noticed_without_a_blank(lab, paper):
+    spectrum = lab.count({"Cs-137": 3000}, 1, extra=3 * np.exp(-np.arange(4096) / 900), room=False)
+    with pytest.raises(MismatchError, match="the background adds"):
+        lab.assay(spectrum, model=paper, nuclides="Cs-137", background=False)
+
+
 def test_the_papers_network_gives_a_result_only_if_the_peaks_bear_it_out(lab, paper, monkeypatch):
     spectrum = lab.count({"Co-60": 3000, "Am-241": 500}, 3)
     by_peaks = lab.assay(spectrum, method="peak")["Co-60"]
@@ -107,9 +113,18 @@ def test_the_default_network_is_fine_tuned_on_a_labs_own_spectra(cli, lab, long_
     given = ["--response", tmp_path / "standard A.spe", "--pairs", tmp_path / "standard A.spe", "--from", SHIPPED]
     outputs = ["-o", tmp_path / "own.model", "--report", tmp_path / "own.html", "--json"]
     found = cli(
-        "gamma", "train", "--calibration", lab.folder / "lab.cal", *given, "--samples", 2000, "--passes", 0.2, *outputs
+        "gamma",
+        "train",
+        "--calibration",
+        lab.folder / "lab.cal",
+        *given,
+        "--samples",
+        10_000,
+        "--passes",
+        0.04,
+        *outputs,
     ).json
-    assert found["model"]["settings"]["training"]["error_over_peaks"] < 1
+    assert found["model"]["settings"]["training"]["error_over_peaks"] < 0.97
     assert "learning curve" in (tmp_path / "own.html").read_text(encoding="utf-8")
 
     spectrum = gamma.Spectrum(lab.mean_counts({"Cs-137": 3000}, 5), 5.0)
@@ -124,7 +139,7 @@ def test_what_cannot_be_trained_is_refused(lab, long_counts):
     mixture, short = lab.count({"Cs-137": 3000, "Co-60": 3000}, 300), lab.count({"Cs-137": 3000}, 3)
     refusals = {
         "Did you mean 'paper'": {"preset": "papre"},
-        "cannot be trained": {"samples": 10},
+        "cannot be trained": {"samples": 0},
         "no spectrum of one nuclide": {"responses": [mixture]},
         "peak of Cs-137 holds": {"responses": [short]},
         "second response": {"responses": long_counts[:1] * 2},

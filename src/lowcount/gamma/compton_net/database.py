@@ -28,6 +28,7 @@ PEAK_COUNTS = (50.0, 5000.0)
 COUNT_GROUPS = (50, 100, 200, 300, 500, 1000, 2000, 5000)
 """The edges of the seven groups of its Fig. 6."""
 
+_FIRST_TEST = 10**10
 _MOST_CONTAMINANTS = 3
 _CONTAMINANT_PEAK = (0.1, 3.0)
 """A contaminant's main peak, as a multiple of the target's."""
@@ -72,8 +73,8 @@ class Database:
 
     @property
     def test(self) -> range:
-        """The numbers of the test samples."""
-        return range(len(self.training), self.size)
+        """The numbers of the test samples, which no database of any size trains on."""
+        return range(_FIRST_TEST, _FIRST_TEST + self.size - len(self.training))
 
     @cached_property
     def _contaminants(self) -> dict[str, list[NuclideResponse]]:

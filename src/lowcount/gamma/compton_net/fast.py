@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from lowcount.core.storage import Record
 from lowcount.gamma.compton_net.cells import Continuum, cells_of
@@ -21,6 +21,8 @@ CONTINUUM_FACTORS, WIDTH_FACTORS = (0.4, 2.5), (0.4, 3.0)
 
 _DISAGREEING_SIGMAS = 4.0
 _SAME_GEOMETRY = 0.03
+_PROVEN = 0.97
+_UNPROVEN = "The model was trained too briefly to do better than the peak fit, so only peaks were used."
 _DISAGREES = "The continuum is not what these nuclides and the blank would give, so only peaks were used."
 
 
@@ -28,7 +30,7 @@ class Details(Record):
     """The `settings` of its model file."""
 
     origin: str
-    training: dict[str, Any]
+    training: dict[str, int | float]
     measured: dict[str, Continuum]
     measured_with: dict[str, float]
     """The traits of the detector and sample that the measured continua hold for."""
@@ -42,10 +44,13 @@ class FastNetwork:
 
     model: Model
     measured: Mapping[str, Continuum]
+    is_proven: bool
+    """Whether it beat the peak fit on its test spectra."""
 
     @classmethod
     def of(cls, model: Model) -> FastNetwork:
-        return cls(model, Details.model_validate(model.settings).measured)
+        details = Details.model_validate(model.settings)
+        return cls(model, details.measured, details.training.get("error_over_peaks", 1) < _PROVEN)
 
     def for_detector(self, traits: Mapping[str, float]) -> FastNetwork:
         """Without the measured continua, if the sample is another than the one that they were measured in."""
@@ -59,6 +64,8 @@ class FastNetwork:
         self, fitted: Fitted, by_peaks: Mapping[str, Estimate], asked: Collection[str] | None = None, source: str = ""
     ) -> tuple[dict[str, Estimate], dict[str, str]]:
         """A continuum alone never speaks for a nuclide, so one that its peaks do not establish keeps their result."""
+        if not self.is_proven:
+            return dict(by_peaks), dict.fromkeys(by_peaks, _UNPROVEN)
         estimates, flags = dict(by_peaks), {}
         for name in by_peaks:
             if established(fitted, name):

@@ -12,6 +12,7 @@ from pydantic import Field, PositiveFloat, field_validator
 from lowcount.core.arrays import Floats
 from lowcount.core.errors import MismatchError
 from lowcount.core.storage import Record
+from lowcount.gamma.compton_net.cells import CENTRES_KEV, cells_of
 from lowcount.gamma.compton_net.database import LINES_KEV, PEAK_COUNTS, clean_from_kev
 from lowcount.gamma.compton_net.prompts import prompted
 from lowcount.gamma.compton_net.responses import EDGES_KEV
@@ -23,7 +24,7 @@ from lowcount.stats.estimate import BLANK_COUNTING, COUNTING, Variance
 
 _FOREIGN_SHARE = 0.03
 """Of the nuclide's own counts: more than this from anything else contaminates its Compton region."""
-_DISAGREEING_SIGMAS = 3.5
+_DISAGREEING_SIGMAS = 3.0
 
 
 class Details(Record):
@@ -54,6 +55,17 @@ def line_row(fitted: Fitted, name: str, energy_kev: float) -> int:
     """A nuclide's line nearest to an energy, among the peaks of a fit."""
     rows = fitted.rows_of(name)
     return int(rows[np.argmin(np.abs(fitted.linear.energy_kev[rows] - energy_kev))])
+
+
+def _background(fitted: Fitted, name: str) -> float:
+    """The counts in a nuclide's Compton region from the blank or, without one, at least those that show above it."""
+    cells = cells_of(fitted, name)
+    region = (clean_from_kev(name) < CENTRES_KEV) & (EDGES_KEV[-1] > CENTRES_KEV)
+    if fitted.model.blank:
+        return float(cells.blank @ region)
+    above = cells.covered * (max(LINES_KEV[name]) + 30 < CENTRES_KEV)
+    doubt = np.hypot(np.sqrt((cells.own + cells.peaks) @ above + 1), cells.trust * (cells.own @ above))
+    return float((cells.excess @ above - 2 * doubt) * (cells.unshielded @ region) / (cells.unshielded @ above + 1e-300))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +128,8 @@ class PaperNetwork:
             return f"another nuclide has a line of higher energy, at {highest:.0f} keV"
         if foreign.any():
             return f"a peak at {energy_kev[foreign].max():.0f} keV lies in its Compton region"
-        if model.blank:
-            above = (model.centres_kev > clean_kev) & (model.centres_kev < EDGES_KEV[-1])
-            background = model.blank.continuum(model.centres_kev) @ (np.diff(model.edges_kev) * above) * model.live_s
-            if (share := background / (own * self.details.clean_counts[name])) > _FOREIGN_SHARE:
-                return f"the background adds {share:.0%} to its Compton region"
+        if (share := _background(fitted, name) / (own * self.details.clean_counts[name])) > _FOREIGN_SHARE:
+            return f"the background adds {share:.0%} to its Compton region"
         return None
 
     def _decays(self, fitted: Fitted, name: str, by_peaks: Estimate) -> Estimate:

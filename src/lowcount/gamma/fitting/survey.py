@@ -246,7 +246,8 @@ def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:
         around = counts[channel - round(4 * sigma) : channel + round(4 * sigma) + 1]
         net = around - around.min()
         centred = abs(np.argmax(net) - len(net) // 2) <= max(sigma, 1)
-        if centred and net.max() > 30 + 5 * around.min() and net.sum() / net.max() < 0.7 * np.sqrt(2 * np.pi) * sigma:
+        height = net.max() - 4 * np.sqrt(net.max())  # chance makes the tallest channel of a weak peak taller
+        if centred and height > 5 * around.min() and net.sum() < 0.7 * np.sqrt(2 * np.pi) * sigma * height:
             pulsers.append(energy)
     return np.array(pulsers)
 

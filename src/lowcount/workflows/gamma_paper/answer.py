@@ -9,6 +9,8 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from lowcount.core.display import Displayed, Table
 from lowcount.core.files import PathLike, refuse_overwrite
 from lowcount.core.jsonable import plain
@@ -138,7 +140,8 @@ class Comparison(Displayed):
 
         def cell(trials: Trials, method: str) -> str:
             figures = _on_measured(trials, method) if method in trials.methods else None
-            return f"{_percent(figures['accuracy'])}, {figures['time_saved']:.1f}x" if figures else "-"
+            saved = "{time_saved:.1f} +/- {time_saved_uncertainty:.1f}"
+            return f"{_percent(figures['accuracy'])}, {saved.format(**figures)}" if figures else "-"
 
         rows = [
             [PureWindowsPath(response.tested.source).name, response.nuclide, str(len(trials.done))]
@@ -146,7 +149,7 @@ class Comparison(Displayed):
             for response, trials in self.measured
         ]
         notes = [
-            "Half of each count gives compton-net its response, background included. The other half is thinned.",
+            "Half of each count gives compton-net its response. The other half is thinned.",
             *["The paper's network knows only the demo detector's responses."] * (PAPER in methods),
             *(f"Left out: {reason}" for reason in self.left_out),
         ]
@@ -155,8 +158,10 @@ class Comparison(Displayed):
 
 
 def _on_measured(trials: Trials, method: str) -> dict[str, Any]:
-    error = trials.error(method)
-    return {"name": method, "accuracy": 1 - error, "time_saved": (trials.error(SINGLE_PEAK) / error) ** 2}
+    single, own = (np.abs(trials.errors(one)) for one in (SINGLE_PEAK, method))
+    saved, spread = (single.mean() / own.mean()) ** 2, np.std(single / single.mean() - own / own.mean())
+    figures = {"time_saved": saved, "time_saved_uncertainty": 2 * saved * spread / math.sqrt(len(own))}
+    return {"name": method, "accuracy": 1 - own.mean(), **figures}
 
 
 def _refusals(trials: Trials) -> list[str]:

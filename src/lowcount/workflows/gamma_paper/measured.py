@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from lowcount.core.errors import UnusableDataError
 from lowcount.core.parallel import generator
 from lowcount.gamma.compton_net.cells import Continuum
 from lowcount.gamma.compton_net.database import COUNT_GROUPS, LINES_KEV, log_uniform
-from lowcount.gamma.compton_net.long_counts import single_nuclide
+from lowcount.gamma.compton_net.long_counts import RESPONSE_COUNTS, main_area, single_nuclide
 from lowcount.gamma.compton_net.paper import PaperNetwork, line_row
 from lowcount.gamma.detectors import Detector
 from lowcount.gamma.spectrum import Spectrum
@@ -16,10 +17,14 @@ from lowcount.workflows.gamma_paper.methods import Methods
 from lowcount.workflows.gamma_paper.protocol import no_background
 from lowcount.workflows.gamma_paper.trials import Trial
 
+_BACKGROUND_PER_POTASSIUM = 100
+"""A room's background has about so many counts for each in its peak of K-40."""
+_MOST_BACKGROUND = 0.03
+
 
 @dataclass(frozen=True, eq=False)
 class MeasuredResponse:
-    """Short counts of 50 to 100 peak counts. Whatever background the long count holds is part of the response."""
+    """Short counts of 50 to 100 peak counts. Any background would pass for response, so there must be next to none."""
 
     tested: Spectrum
     nuclide: str
@@ -33,9 +38,13 @@ class MeasuredResponse:
     @classmethod
     def of(cls, spectrum: Spectrum, methods: Methods, seed: int) -> MeasuredResponse:
         """`methods` are for the calibrated detector, or for an unknown one."""
-        response, tested = halves(spectrum, generator(seed))
-        name, fitted = single_nuclide(replace(methods.detector, blank=None), response)
-        known = methods.detector
+        known, (response, tested) = methods.detector, halves(spectrum, generator(seed))
+        name, fitted = single_nuclide(replace(known, blank=None), spectrum, 2 * RESPONSE_COUNTS)
+        if name != "K-40" and "K-40" in fitted.model.decays:
+            share = _BACKGROUND_PER_POTASSIUM * main_area(fitted, "K-40") / spectrum.counts.sum()
+            if share > _MOST_BACKGROUND:
+                cause = f"by its peak of K-40, about {share:.0%} of its counts are background"
+                raise UnusableDataError(cause, "Count a stronger source, or one that is closer", spectrum.source)
         detector = Detector(known.templates, fitted.posterior, no_background(spectrum.channels), known.lowest_kev)
         fast = replace(methods.fast, measured={name: Continuum.of(detector.fit(response, (name,)), name)})
         truth = detector.fit(tested, (name,))

@@ -17,6 +17,7 @@ from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.method import loaded
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.compton_net.training.procedure import train
+from lowcount.gamma.compton_net.traits import traits
 from lowcount.gamma.demo_detector import demo_calibration
 from lowcount.gamma.detectors import Detector
 from lowcount.gamma.formats import is_spectrum_file, read
@@ -29,7 +30,7 @@ from lowcount.workflows.gamma_paper.trials import Trial, Trials
 
 SAMPLES, FEWEST_SAMPLES, MOST_SAMPLES = 500, 20, 100_000
 _DAMAGED_SHARE = 0.12
-_TRIALS_PER_PROCESS = 100
+_TRIALS_PER_PROCESS, _FEWEST_PER_FILE = 100, 200
 
 
 def compare(
@@ -49,17 +50,19 @@ def compare(
     """Compare a single-peak fit, `peak`, `spectrum`, the networks and the Cramer-Rao bound on the same spectra.
 
     Args:
-        samples: Test spectra of the paper's database; by default 500. As many are shared among the files of `data`.
+        samples: Test spectra; by default 500. The files of `data` share as many, but get 200 each.
         models: A default network in place of the shipped one, or a paper's network for the demo detector, or both.
         full: Train the paper's network, unless it is among `models`. `passes` and `checkpoint` are as for `train`.
         data: Long counts of one nuclide each, or folders of them.
-        calibration: That of `data`. With it, they are also put through `spectrum`.
+        calibration: For the geometry of all `data`. With it, they are also put through `spectrum`.
     """
     samples = SAMPLES if samples is None else samples
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
         raise BadValueError(f"{samples} samples cannot be compared", f"Give {FEWEST_SAMPLES} to {MOST_SAMPLES:,}")
     if calibration is not None and not data:
         raise BadValueError("a calibration is only for measured spectra", "Give them with --data")
+    if not full and (passes is not None or checkpoint):
+        raise BadValueError("passes and a checkpoint are only for training", "Add --full")
     files = expand([data] if isinstance(data, str | os.PathLike) else data, is_spectrum_file)
     networks = [loaded(None), *map(loaded, models)]
     fast = [network for network in networks if isinstance(network, FastNetwork)][-1].for_detector({})
@@ -67,15 +70,15 @@ def compare(
     stored = as_calibration(calibration)
     responses, left_out = _measured(files, Methods(Detector.of(stored), fast), seed)
     demo = demo_calibration(executor)
+    for model in fast.model, *([paper.model] if paper else []):
+        model.check(traits(Detector.of(demo).templates, demo.shape), "Give a model of the demo detector")
     if full and paper is None:
         trained = train(demo, preset="paper", passes=passes, checkpoint=checkpoint, workers=workers, progress=progress)
         paper = PaperNetwork.of(trained.model)
     protocol = Protocol.of(demo, fast, paper, seed)
-    for model in fast.model, *([paper.model] if paper else []):
-        model.check(protocol.traits, "Give a model of the demo detector")
 
     responses = [response.with_paper(paper) for response in responses]
-    each = max(samples // max(len(responses), 1), FEWEST_SAMPLES)
+    each = max(samples // max(len(responses), 1), min(samples, _FEWEST_PER_FILE))
     plan = [(0, samples, False), (0, round(_DAMAGED_SHARE * samples), True)]
     plan += [(which, each, False) for which in range(1, 1 + len(responses))]
     clean, damaged, *measured = _run([protocol, *responses], plan, executor, progress)

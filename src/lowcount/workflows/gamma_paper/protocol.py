@@ -14,7 +14,6 @@ from lowcount.gamma.compton_net.database import CONTAMINANTS, LINES_KEV, Databas
 from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.compton_net.responses import EDGES_KEV, simulated_responses
-from lowcount.gamma.compton_net.traits import traits
 from lowcount.gamma.detectors import Detector
 from lowcount.gamma.response.templates import Templates
 from lowcount.gamma.spectrum import Spectrum
@@ -41,11 +40,6 @@ class Protocol:
         exact = Templates(place.response, 1e-4 * place.covariance, TRUSTS[0], certified=names)
         detector = Detector(exact, shape, no_background(shape.channels))
         return cls(Database(simulated_responses(exact, shape, names)), Methods(detector, fast, paper), seed)
-
-    @property
-    def traits(self) -> dict[str, float]:
-        """What a model is checked against."""
-        return traits(self.methods.detector.templates, self.methods.detector.shape)
 
     def number(self, index: int) -> int:
         """Test samples are taken in order, from a place that the seed sets."""

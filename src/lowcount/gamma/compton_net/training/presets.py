@@ -92,6 +92,8 @@ def train_fast(lesson: Lesson) -> Model:
         mend = "Give a calibration whose set-up file has a [detector]; relative_efficiency_percent is enough"
         raise MissingValueError("the default network needs the detector's simulated response", mend)
     measured = {name: _checked_continuum(name, *response) for name, response in lesson.responses.items()}
+    if lesson.start_from:
+        measured = {**fast.FastNetwork.of(lesson.start_from).for_detector(found).measured, **measured}
     scenes, random = Scenes.of(detector.templates, lesson.shape, detector.fitted_blank()), generator(lesson.seed, 3)
     held_out, test = (scenes.draw(min(4 * _HELD_OUT, lesson.samples // 10), random) for _ in range(2))
     number = min(_FAST_PAIRS, lesson.samples // 100)

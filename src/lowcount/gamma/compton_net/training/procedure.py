@@ -43,6 +43,7 @@ PRESETS = {
     "paper": _Preset(PaperNetwork.KIND, 3.0, "mean relative error"),
 }
 _FINE_TUNING_PASSES = 0.1
+_DEMO = "the demo detector"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +113,8 @@ def train(
         passes: Through the rest: by default 1 for `fast`, 3 for `paper`, and 0.1 to fine-tune.
         checkpoint: A file that is written after every 20,000 examples, and resumed if it exists.
     """
-    started, preset, samples = (time.perf_counter(), time.process_time()), preset.lower(), samples or SAMPLES
+    started, preset = (time.perf_counter(), time.process_time()), preset.lower()
+    samples = SAMPLES if samples is None else samples
     if preset not in PRESETS:
         raise BadValueError(f"there is no preset '{preset}'", nearest(preset, PRESETS))
     passes = passes if passes is not None else _FINE_TUNING_PASSES if start_from else PRESETS[preset].passes
@@ -133,8 +135,10 @@ def train(
     begun = None if start_from is None else loaded(start_from).model
     if begun and begun.kind != PRESETS[preset].kind:
         raise MismatchError(f"the model to start from is not of the preset {preset}", "Give its --preset")
+    if begun and calibration is None and not responses and begun.settings["origin"] != _DEMO:
+        raise MissingValueError("the model to start from is not the demo detector's", "Give its --calibration")
     stored = as_calibration(calibration)
-    origin = "the calibrated detector" if stored else "an uncalibrated detector" if responses else "the demo detector"
+    origin = "the calibrated detector" if stored else "an uncalibrated detector" if responses else _DEMO
     stored = stored or (None if responses else demo_calibration(executor))
     detector = Detector.of(stored, None if background is None else _spectrum(background))
 
