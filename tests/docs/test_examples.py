@@ -1,6 +1,6 @@
 """The manual's commands and Python blocks, run as a reader would run them.
 
-All pages share one folder, which the two walk-throughs fill.
+All pages share one folder, which the two walk-throughs fill. They come first, as later pages replace their outputs.
 """
 
 import ast
@@ -29,10 +29,9 @@ ONLY_CHECKED = re.compile(
 """What is too long for a test, or needs another program or a count in progress."""
 
 STAND_INS = {
-    "sample.n42": ["sample.cnf", "drum.cnf", "resin.cnf", "first.cnf", "spectra/0141.cnf"],
+    "sample.n42": ["sample.cnf", "spectra/0141.cnf"],
     "standard.n42": ["source.cnf", "spectra/0142.cnf"],
     "blank.n42": ["weekend.cnf"],
-    "marinelli.cal": ["drum.cal", "jar.cal"],
     "sample": ["week/monday"],
     "blank": ["week/blank"],
 }
