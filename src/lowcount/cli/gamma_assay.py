@@ -65,7 +65,8 @@ def assay(
 
     if background and no_background:
         raise typer.BadParameter("give --background or --no-background, not both")
-    outputs = Outputs.checked([*(spectra or ()), calibration, background, sample, sheet, model], csv, report)
+    inputs = [*(spectra or ()), calibration, background, sample, sheet, model, waste_limits, hard_to_measure]
+    outputs = Outputs.checked(inputs, csv, report)
     follow = watching.follower(watch, precision_percent, detection_limit, level, interval, idle_timeout)
     if follow and (sheet or scheduler):
         raise typer.BadParameter("--watch follows one count on this machine, so it takes no --sheet or --scheduler")

@@ -7,7 +7,10 @@ import pytest
 
 from lowcount import gamma
 from lowcount.core.errors import InputError
+from lowcount.gamma.requests import request_of
 from lowcount.gamma.waste.hard_to_measure import Inferred
+from lowcount.stats import Confidence
+from lowcount.transport.setups import Sample
 
 BOTH = "Co-60,Cs-137"
 
@@ -99,11 +102,23 @@ def test_the_class_is_the_highest_that_the_uncertainty_allows(lab):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"mass": None}, "--mass"), ({"waste": "nrc"}, "--waste-volume"), ({"waste": "iaae"}, "no waste rule")],
+    [
+        ({"mass": None}, "--mass"),
+        ({"waste": "nrc"}, "--waste-volume"),
+        ({"waste": "iaae"}, "no waste rule"),
+        ({"waste": gamma.WasteRules("nrc", volume="200L")}, "no waste is"),
+    ],
 )
 def test_refusals(lab, options, message):
     with pytest.raises(InputError, match=message):
         judged(lab, {}, **options)
+
+
+@pytest.mark.parametrize("rules", [gamma.WasteRules("iaea"), gamma.WasteRules("nrc", volume="200L")])
+def test_the_drums_mass_does_not_clear_the_jar_taken_from_it(lab, rules):
+    jar = Sample(shape="cylinder", diameter_mm=80, height_mm=100, material="water")
+    with pytest.raises(InputError, match="denser than any material"):
+        rules.check(request_of(None, "180kg", 0, None, None, Confidence()), lab.calibration, jar)
 
 
 def test_command(lab, cli, tmp_path):

@@ -32,6 +32,7 @@ from lowcount.transport.setups import Sample
 KEY_NUCLIDES = ("Co-60", "Cs-137")
 SCREENED = ("Na-22", "Mn-54", "Zn-65", "Nb-94", "Ag-110m", "Sb-125", "Cs-134", "Eu-152", "Eu-154", "Am-241")
 """What a verdict covers where the user names no nuclides: the common gamma emitters whose level is 0.1 Bq/g."""
+_LIGHTEST_G_CM3, _DENSEST_G_CM3 = 0.02, 23.0
 
 
 class WasteRules:
@@ -155,10 +156,16 @@ class WasteRules:
         return [*(nuclides or KEY_NUCLIDES), *self._expected, *(entry.key for entry in self.inferred if entry.key)]
 
     def _density(self, mass_kg: float, sample: Sample | None) -> float | None:
-        volume_cm3 = self.volume_cm3 or (sample.volume_cm3 if sample and sample.substance else None)
-        density = 1000 * mass_kg / volume_cm3 if volume_cm3 else None
-        if density and density > 23 and (self.volume_cm3 or self.scheme == "nrc"):
-            cause = f"{mass_kg:g} kg in {volume_cm3:.4g} cm3 is denser than any material"
+        """A drum's mass or volume, given for the jar that was taken from it, would dilute the activity."""
+        counted_cm3 = sample.volume_cm3 if sample and sample.substance else None
+        if counted_cm3 and 1000 * mass_kg / counted_cm3 > _DENSEST_G_CM3:
+            cause = f"{mass_kg:g} kg in the sample's {counted_cm3:.4g} cm3 is denser than any material"
+            raise BadValueError(cause, "Give the mass of what was counted or, with --sample, its size")
+        if not (volume_cm3 := self.volume_cm3 or counted_cm3):
+            return None
+        density = 1000 * mass_kg / volume_cm3
+        if self.volume_cm3 and not _LIGHTEST_G_CM3 <= density <= _DENSEST_G_CM3:
+            cause = f"{mass_kg:g} kg in {volume_cm3:.4g} cm3 is {density:.2g} g/cm3, which no waste is"
             raise BadValueError(cause, "Check --mass and --waste-volume: both are those of what was counted")
         return density
 
