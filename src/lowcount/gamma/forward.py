@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import ndimage
 
 from lowcount.core.arrays import Floats, Ints
 from lowcount.gamma.fitting.shape import Shape
@@ -27,8 +28,15 @@ def recorded(shape: Shape, deposits_kev: Floats, random: np.random.Generator) ->
 
 
 def continuum_in(edges_kev: Floats, cumulative: Floats) -> Floats:
-    """The counts between these edges, of a continuum that is summed up to each of `DEPOSIT_EDGES_KEV`."""
-    return np.diff(np.interp(edges_kev, DEPOSIT_EDGES_KEV, cumulative))
+    """The counts between these edges, of a continuum that is summed up to each of `DEPOSIT_EDGES_KEV`.
+
+    Each of its bins is spread over its own width, about a detector's resolution. As stairs, they would look like peaks.
+
+    >>> continuum_in(np.arange(2.0, 7.0), np.array([0.0, 0, 0, 16, 32, 48])).round(6).tolist()
+    [0.0, 2.0, 6.0, 8.0]
+    """
+    place = edges_kev / DEPOSIT_EDGES_KEV[1]
+    return np.diff(ndimage.map_coordinates(cumulative, [place], order=2, prefilter=False, mode="nearest"))
 
 
 def photon_continuum(response: Response, energy_kev: Floats, peak_counts: Floats) -> Floats:

@@ -15,6 +15,9 @@ from lowcount.gamma.fitting.identification import Evidence, Proposal, propose
 from lowcount.gamma.fitting.shape import SCALE, WIDTH, Shape, scale_basis
 from lowcount.gamma.response.surroundings import ANNIHILATION, BACKGROUND_SOURCES
 
+CERTAIN = 0.3
+"""The share of false alarms that marks, in a catalogue, a nuclide that a standard holds."""
+
 _PLACED_TO = (4e-4, 0.35)
 """How closely peaks fix a gain (relative) and an offset (keV), which sets the cost of searching more widely."""
 _CHANCE_SCORE = 2.0
@@ -59,6 +62,9 @@ def align(evidence: Evidence, shape: Shape, catalogue: Catalogue, drifts: Sequen
         doubt = slope_kev / shape.parameters[1]
         drifts = [Drift(one.chance, max(one.gain, doubt), max(one.offset_kev, offset_kev)) for one in drifts]
     gain, offset = _hypotheses(evidence, shape, catalogue, anything)
+    if anything and (kept := _on_certain_line(evidence, catalogue, gain, offset)).any():
+        kept[0] |= bool(drifts)
+        gain, offset = gain[kept], offset[kept]
     cost = _cost(gain, offset, drifts, _strangeness(gain, offset, evidence, shape) if anything else None)
     rough = _rough_scores(evidence, catalogue, gain, offset) - cost
     if anything:  # among so many scales, rare nuclides would fit some wrong one by chance
@@ -111,6 +117,13 @@ def _hypotheses(evidence: Evidence, shape: Shape, catalogue: Catalogue, anything
     possible = _strangeness(gain, offset, evidence, shape) < 25 if anything else np.abs(gain - 1) < 0.05
     possible[0] = True
     return gain[possible], offset[possible]
+
+
+def _on_certain_line(evidence: Evidence, catalogue: Catalogue, gain: Floats, offset: Floats) -> Bools:
+    """The scales that put one of the two brightest peaks on a strong line of a nuclide that is certain to be there."""
+    strong = (catalogue.per_decay > 0.1 * catalogue.per_decay[:, :1]) & (catalogue.alpha[:, None] >= CERTAIN)
+    placed = np.outer(gain, evidence.energy_kev[evidence.brightest(2)]) + offset[:, None]
+    return np.any(np.abs(placed[..., None] / catalogue.energy_kev[strong] - 1) < 0.01, axis=(1, 2))
 
 
 def _likely(catalogue: Catalogue, times_usual: float = 1.9) -> Bools:

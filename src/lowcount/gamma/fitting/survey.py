@@ -28,7 +28,6 @@ LOWEST_KEV = 20.0
 _EDGE_PER_PEAK = 0.01
 """About this share of a peak's area stands out at its Compton edge."""
 _OTHER_SCALE = 0.05
-_CERTAIN = 0.3
 _MANY_PEAKS = 8
 _CONVINCING = 12.0
 """The score that a scale needs to overrule the one that was expected, and its lead over any other."""
@@ -57,14 +56,14 @@ def survey(
     """Find the peaks and the scale. The `expected` nuclides are `certain` to be there in a standard."""
     live_s = spectrum.live_s or 1.0
     library = catalogue(templates).for_count(spectrum.real_s or live_s)
-    hinted = library.expecting(expected, _CERTAIN if certain else 0.005)
+    hinted = library.expecting(expected, alignment.CERTAIN if certain else 0.005)
     flags: tuple[str, ...]
     if calibrated:
         fitted, best = _realigned(spectrum, templates, calibrated, hinted, lowest_kev)
         flags = () if best.proposals else ("No known peak confirms the energy scale, so a gain drift would go unseen.",)
     else:
         if certain:  # other nuclides must not outvote the certificate by chance
-            hinted = replace(hinted, alpha=np.where(hinted.alpha < _CERTAIN, 1e-3, 1.0) * hinted.alpha)
+            hinted = replace(hinted, alpha=np.where(hinted.alpha < alignment.CERTAIN, 1e-3, 1.0) * hinted.alpha)
         best, flags = _found(spectrum, templates, hinted, certain)
         shape = best.shape.changed(best.shape.parameters, Shape.typical(best.shape.edges_kev).covariance)
         fitted = _free_peaks(spectrum, templates, shape, lowest_kev)
@@ -88,7 +87,11 @@ def _found(
         lead = min(anywhere.score - max(best.score if best else 0.0, 0.0), anywhere.margin)
         convincing = lead > _CONVINCING and _explains_most(anywhere, evidence, 0.3)
         if certain:  # a standard's brightest peak is its own, so even one line gives a scale
-            own = [proposal.peaks for proposal in anywhere.proposals if library.alpha_of(proposal.name) >= _CERTAIN]
+            own = [
+                proposal.peaks
+                for proposal in anywhere.proposals
+                if library.alpha_of(proposal.name) >= alignment.CERTAIN
+            ]
             brightest = np.isin(evidence.brightest(2), np.concatenate([[], *own])).any()
             # At contact, summing can bend the brightest peaks out of proportion; then many others must match.
             matched = bool(brightest) or max(map(len, own), default=0) >= _MANY_PEAKS
