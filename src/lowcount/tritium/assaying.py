@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lowcount.core.files import PathLike
-from lowcount.core.parallel import Progress
+from lowcount.core.parallel import Progress, one_blas_thread
 from lowcount.stats import Confidence, Result
 from lowcount.tritium import classifiers
 from lowcount.tritium.activity import TritiumAssay
@@ -94,8 +94,9 @@ class Assayer:
     ) -> TritiumAssay:
         """The answer for a sample's `frames`, once they and the blank are surveyed."""
         count = count_candidates(sample.readings, blank.readings, self.setup)
-        method = Method.build(count, self.setup, self.calibration, self.builder, self.executor)
-        seen = method.observe(count, self.executor)
+        with one_blas_thread():
+            method = Method.build(count, self.setup, self.calibration, self.builder, self.executor)
+            seen = method.observe(count, self.executor)
         left_out = [
             f"{len(survey.failed)} of the {side}'s files could not be read, and count for neither events nor exposure."
             for side, survey in (("sample", sample), ("blank", blank))
