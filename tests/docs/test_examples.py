@@ -54,7 +54,9 @@ def check_calls(source):
     for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         path = ast.unparse(call.func)
         if re.fullmatch(r"[\w.]+", path) and path.partition(".")[0] in names:
-            inspect.signature(eval(path, names)).bind(*call.args, **{word.arg: word for word in call.keywords})
+            target, keywords = eval(path, names), {word.arg: word for word in call.keywords}
+            if not hasattr(target, "model_fields"):  # a validator may take other keys than the fields
+                inspect.signature(target).bind(*call.args, **keywords)
 
 
 def without_numbers(text):
