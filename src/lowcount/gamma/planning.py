@@ -15,7 +15,7 @@ from lowcount.core.errors import BadValueError, MissingValueError
 from lowcount.core.files import PathLike
 from lowcount.core.provenance import Provenance
 from lowcount.gamma.assaying import assay
-from lowcount.gamma.calibration import Calibration
+from lowcount.gamma.calibration import Calibration, as_calibration
 from lowcount.gamma.formats import read, read_blank
 from lowcount.gamma.inputs import given_blank
 from lowcount.gamma.planning_search import LONGEST_S, SHORTEST_S, Rehearsal
@@ -104,7 +104,7 @@ def plan(
         raise MissingValueError("a plan needs either a goal or a time", mend)
     if live_s is not None and not SHORTEST_S <= live_s <= LONGEST_S:
         raise BadValueError(f"the time is {live_s:g} s", f"Give from 1 s to {duration_text(LONGEST_S)}")
-    known = Calibration.load(calibration) if isinstance(calibration, str | os.PathLike) else calibration
+    known = as_calibration(calibration)
     request = request_of(nuclides, mass, 0.0, None, None, confidence)
     blank = _blank(background, first, known)
     shared: dict[str, Any] = {"sample": sample, "mass": mass, "method": method, "confidence": confidence}

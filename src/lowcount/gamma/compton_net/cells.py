@@ -142,7 +142,7 @@ def cells_of(fitted: Fitted, name: str, measured: Continuum | None = None) -> Ce
 
     blank, widths_kev = np.zeros(CELLS), np.diff(EDGES_KEV)
     if model.blank:
-        blank = in_cells(model.blank.continuum(model.centres_kev).clip(0) * np.diff(model.edges_kev) * model.live_s)
+        blank = in_cells(model.blank_continuum.clip(0))
     return Cells(
         covered=covered * 1.0,
         excess=in_cells(model.bins.counts) - peaks - own - others - blank,

@@ -11,7 +11,7 @@ from lowcount.core.storage import Record
 from lowcount.gamma.compton_net.cells import Continuum, cells_of
 from lowcount.gamma.compton_net.traits import EFFICIENCIES
 from lowcount.gamma.fitting.fitted import Fitted
-from lowcount.gamma.fitting.whole import established
+from lowcount.gamma.fitting.whole import DISAGREEING_SIGMAS, DISAGREES, established
 from lowcount.learn.model_file import Model
 from lowcount.stats import Estimate
 from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, COUNTING, MISMATCH
@@ -19,11 +19,9 @@ from lowcount.stats.estimate import BLANK_COUNTING, BLANK_VARIATION, COUNTING, M
 CONTINUUM_FACTORS, WIDTH_FACTORS = (0.4, 2.5), (0.4, 3.0)
 """How far training varies the ratio of continuum to peaks, and the peaks' width, about the detector's own."""
 
-_DISAGREEING_SIGMAS = 4.0
 _SAME_GEOMETRY = 0.03
 _PROVEN = 0.97
 _UNPROVEN = "The model was trained too briefly to do better than the peak fit, so only peaks were used."
-_DISAGREES = "The continuum is not what these nuclides and the blank would give, so only peaks were used."
 
 
 class Details(Record):
@@ -71,10 +69,10 @@ class FastNetwork:
             if established(fitted, name):
                 inputs = cells_of(fitted, name, self.measured.get(name)).stacked()
                 correction, counting, total = self.model.run(inputs)[0][0].tolist()
-                if abs(correction) < _DISAGREEING_SIGMAS:
+                if abs(correction) < DISAGREEING_SIGMAS:
                     estimates[name] = _corrected(by_peaks[name], correction, counting, total)
                 else:
-                    flags[name] = _DISAGREES
+                    flags[name] = DISAGREES
         return estimates, flags
 
 

@@ -48,7 +48,7 @@ def measured_response(fitted: Fitted, name: str) -> NuclideResponse:
     model, linear, rows = fitted.updated, fitted.linear, fitted.rows_of(name)
     net = np.where(model.ignored, 0.0, model.bins.counts)
     if model.blank:
-        net -= model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s
+        net -= model.blank_continuum
         net -= linear.profiles.counts.take(linear.spans[2]) @ fitted.areas[linear.spans[2]]
     counts = rebinned(net, model.edges_kev, EDGES_KEV).clip(0)
     return NuclideResponse(name, counts, linear.energy_kev[rows], fitted.areas[rows])

@@ -255,10 +255,15 @@ def _pulsers_kev(counts: Floats, shape: Shape, energy_kev: Floats) -> Floats:
     return np.array(pulsers)
 
 
+def compton_edge_kev(energy_kev: Floats) -> Floats:
+    """The most that a photon leaves in one scattering."""
+    return energy_kev * (1 - 1 / (1 + 2 * energy_kev / ELECTRON_MASS_KEV))
+
+
 def _compton_knots(model: Model) -> Floats:
     """Channels around the Compton edges that are high enough to be taken for peaks, the highest first."""
     energy, area = model.peaks.energy_kev, model.peaks.area
-    edge = energy * (1 - 1 / (1 + 2 * energy / ELECTRON_MASS_KEV))
+    edge = compton_edge_kev(energy)
     height = _EDGE_PER_PEAK * area / (model.noise(edge) + 0.003 * model.noise(edge) ** 2)
     edge = edge[np.argsort(-height * (energy > 300))][: np.sum((height > 2) & (energy > 300))]
     return model.shape.channel((edge[:, None] + np.outer(model.shape.fwhm_kev(edge), [-1.6, 1.6, -4.8, 4.8])).ravel())

@@ -15,7 +15,8 @@ WORTHWHILE = 1.15
 """The continuum is used for a nuclide where it saves at least this factor of time; the peaks alone rest on less."""
 
 _ESTABLISHED_ALPHA = 1e-4
-_DISAGREEING_SIGMAS = 4.0
+DISAGREEING_SIGMAS = 4.0
+DISAGREES = "The continuum is not what these nuclides and the blank would give, so only peaks were used."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ def with_continua(by_peaks: Fitted) -> Whole:
             return Whole(fitted, gaining)
         if times == 1 and not set(gaining) - set(faint):
             return Whole()
-    return Whole(flags=("The continuum is not what these nuclides and the blank would give, so only peaks were used.",))
+    return Whole(flags=(DISAGREES,))
 
 
 def established(by_peaks: Fitted, name: str) -> bool:
@@ -83,7 +84,7 @@ def _agree(fitted: Fitted, by_peaks: Fitted) -> bool:
         # Of two estimates from the same counts, the better differs from the other by the difference of their variances.
         allowed = max(other.uncertainty**2 - estimate.uncertainty**2, 0.1 * other.uncertainty**2)
         moved = abs(estimate.value - other.value)
-        if moved**2 > _DISAGREEING_SIGMAS**2 * (allowed + other.variance.per_unit * moved):
+        if moved**2 > DISAGREEING_SIGMAS**2 * (allowed + other.variance.per_unit * moved):
             return False
     size = fitted.model.spline.columns.shape[1]
     return bool(fitted.fit.chi_square - by_peaks.fit.chi_square < size + 5 * np.sqrt(2 * size))

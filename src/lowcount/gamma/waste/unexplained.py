@@ -39,7 +39,7 @@ def _of_continuum(fitted: Fitted) -> float:
     model = fitted.updated
     if model.blank is None or model.templates.response.continuum is None:
         return 0.0
-    of_blank = model.blank.continuum(model.centres_kev) * np.diff(model.edges_kev) * model.live_s
+    of_blank = model.blank_continuum
     of_sources = continua.per_decay(model) @ np.maximum(list(model.decays.values()), 0) + continua.of_unexplained(model)
     of_peaks = fitted.linear.profiles.counts @ np.maximum(fitted.areas, 0)
     used = (model.centres_kev > _LOWEST_KEV) & np.logical_not(model.ignored)

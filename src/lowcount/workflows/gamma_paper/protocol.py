@@ -15,9 +15,9 @@ from lowcount.gamma.compton_net.fast import FastNetwork
 from lowcount.gamma.compton_net.paper import PaperNetwork
 from lowcount.gamma.compton_net.responses import EDGES_KEV, simulated_responses
 from lowcount.gamma.detectors import Detector
+from lowcount.gamma.fitting.survey import compton_edge_kev
 from lowcount.gamma.response.templates import Templates
 from lowcount.gamma.spectrum import Spectrum
-from lowcount.nuclear.schemes import ELECTRON_MASS_KEV
 from lowcount.workflows.gamma_paper.methods import Methods
 from lowcount.workflows.gamma_paper.trials import Trial, cramer_rao
 
@@ -51,7 +51,7 @@ class Protocol:
         sample, random = self.database[self.number(index)], generator(self.seed, index)
         if not damaged:
             return sample.counts
-        edge_kev = sample.energy_kev * (1 - 1 / (1 + 2 * sample.energy_kev / ELECTRON_MASS_KEV))
+        edge_kev = compton_edge_kev(np.array(sample.energy_kev))
         hit = np.digitize(EDGES_KEV[:-1] / edge_kev, DAMAGED_SHARES_OF_EDGE) == 1
         tenth = random.binomial(sample.counts.astype(np.int64), 0.1)
         return np.where(hit, np.where(random.random(len(hit)) < 0.5, tenth, 10 * sample.counts), sample.counts)
